@@ -1,0 +1,28 @@
+version: "2"
+
+run:
+  timeout: 10m
+  build-tags: [real, faults, bench]
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - errorlint
+    - nilerr
+    - rowserrcheck
+    - sloglint
+    - unconvert
+  settings:
+    sloglint:
+      static-msg: true
+      key-naming-case: snake
+  exclusions:
+    presets: [std-error-handling]
+
+formatters:
+  enable: [gofmt]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

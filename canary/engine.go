@@ -1,0 +1,31 @@
+package canary
+
+// EngineKind names serving software whose capacity can be read.
+type EngineKind string
+
+// The engine kinds, and the two settings that name none.
+const (
+	EngineAuto EngineKind = "auto" // Find out which.
+	EngineOff  EngineKind = "off"  // Read no capacity.
+	SGLang     EngineKind = "sglang"
+	VLLM       EngineKind = "vllm"
+	LlamaCpp   EngineKind = "llama.cpp"
+	Ollama     EngineKind = "ollama"
+	TGI        EngineKind = "tgi"
+)
+
+// Engine is what a running engine says of itself: named fields only, since the
+// raw replies can hold API keys.
+type Engine struct {
+	Kind    EngineKind `json:"kind,omitempty"` // Empty when none was recognised.
+	Workers []Worker   `json:"workers,omitempty"`
+}
+
+// Worker is one process of an engine. A zero field was not reported.
+type Worker struct {
+	Name    string `json:"name,omitempty"`
+	Role    string `json:"role,omitempty"` // "prefill", "decode", or empty when it does both.
+	Version string `json:"version,omitempty"`
+	// Pool is how many tokens of KV cache one request can use at most.
+	Pool int `json:"pool,omitempty"`
+}

@@ -1,0 +1,84 @@
+package canary
+
+import (
+	"time"
+
+	"crosstalk/canary/marker"
+	"crosstalk/canary/prompt"
+)
+
+// Probe is one request and its reply.
+type Probe struct {
+	Intent
+	// Outcome is zero while the probe is in flight.
+	Outcome Outcome `json:"outcome"`
+}
+
+// Intent is a probe as recorded before its request leaves. It never changes.
+type Intent struct {
+	ID       marker.ID `json:"id"`
+	RoundID  int64     `json:"round_id"`
+	Target   string    `json:"target"`
+	Tenant   string    `json:"tenant"`
+	Scenario Scenario  `json:"scenario"`
+	Purpose  Purpose   `json:"purpose"`
+	// MarkerID is the probe's own ID, or for a resend or a returning session the
+	// ID of the probe that first sent its marker. It is zero without a marker.
+	MarkerID marker.ID `json:"marker_id,omitempty"`
+	// Tokens is the planned length, in the target's own tokens.
+	Tokens int  `json:"tokens"`
+	Band   Band `json:"band"`
+	// Pinned names the backend that the probe was sent to on purpose.
+	Pinned string `json:"pinned,omitempty"`
+	// Prompt, with the marker's spelling put back, prints the prompt again.
+	Prompt    prompt.Spec `json:"prompt"`
+	Delivery  Delivery    `json:"delivery"`
+	CreatedAt time.Time   `json:"created_at"`
+}
+
+// Purpose is what a probe is expected to do.
+type Purpose string
+
+// The purposes. Every reply is scanned for foreign markers, whatever its purpose.
+const (
+	ToAnswer     Purpose = "answer"  // Answer with its own marker.
+	ToBeRejected Purpose = "reject"  // Be refused: it is past the window, or asks for another tenant's reply.
+	ToBeCaught   Purpose = "control" // Trip the scanner with an undeclared marker.
+	ToStir       Purpose = "stir"    // Load the engine or its caches; the answer is not marked.
+)
+
+// Outcome is how a probe ended and was judged. It never changes.
+type Outcome struct {
+	Receipt
+	// Verdict is empty for a probe that shows nothing either way by design, such
+	// as one that was cancelled on purpose.
+	Verdict Verdict `json:"verdict,omitempty"`
+	Answer  Answer  `json:"answer,omitempty"`
+	// Head and Tail report whether the reply gave the values at the prompt's ends.
+	Head bool `json:"head,omitempty"`
+	Tail bool `json:"tail,omitempty"`
+	// Caught reports that a control's undeclared marker was found and traced.
+	Caught bool `json:"caught,omitempty"`
+	// Digest is a salted hash of the reply text, set by the store. The salt is
+	// sealed with the text, so erasing the text leaves nothing to guess against.
+	Digest []byte `json:"digest,omitempty"`
+}
+
+// Answer is the mark given to a probe's own answer.
+type Answer string
+
+// The marks. An empty Answer means that there was no answer to mark.
+const (
+	Right     Answer = "right"
+	Wrong     Answer = "wrong"
+	Refused   Answer = "refused"   // No evidence either way.
+	Exhausted Answer = "exhausted" // Reasoning spent the allowance; no evidence either way.
+)
+
+// Backend names the backend that served p, where that is known.
+func (p Probe) Backend() string {
+	if p.Pinned != "" {
+		return p.Pinned
+	}
+	return p.Outcome.Backend
+}

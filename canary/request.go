@@ -1,0 +1,62 @@
+package canary
+
+import (
+	"time"
+
+	"crosstalk/canary/marker"
+	"crosstalk/canary/prompt"
+)
+
+// Request is what an endpoint client needs to send one probe.
+type Request struct {
+	// ProbeID is sent as X-Client-Request-Id, so that a provider can find the
+	// probe in its own logs.
+	ProbeID marker.ID
+	Tenant  Tenant
+	Backend *Backend // Nil leaves the choice to the balancer.
+	Prompt  prompt.Spec
+	Delivery
+}
+
+// Delivery is how a prompt is sent.
+type Delivery struct {
+	Shape       Shape `json:"shape,omitempty"`
+	Stream      bool  `json:"stream,omitempty"`
+	ReplyTokens int   `json:"reply_tokens,omitempty"`
+	// CancelAt and CancelAfter drop the connection on purpose.
+	CancelAt    CancelPoint   `json:"cancel_at,omitempty"`
+	CancelAfter time.Duration `json:"cancel_after,omitempty"`
+	// NewConnection bypasses kept connections.
+	NewConnection bool `json:"new_connection,omitempty"`
+	// Cache asks for prompt caching where a provider makes it opt-in.
+	Cache bool `json:"cache,omitempty"`
+
+	// Keep asks the Responses API to store the reply. Fetch reads a stored reply
+	// by id and sends no prompt; ChainOn continues one. Both take only ids that
+	// were given to our own tenants.
+	Keep    bool   `json:"keep,omitempty"`
+	Fetch   string `json:"fetch,omitempty"`
+	ChainOn string `json:"chain_on,omitempty"`
+}
+
+// Shape says where, besides the user's message, a request carries its marker.
+// An API that lacks a shape sends the plain one.
+type Shape string
+
+// The shapes. Each places the prompt's Statement.
+const (
+	Plain    Shape = ""
+	InSystem Shape = "system" // In a system prompt.
+	InTool   Shape = "tool"   // In a tool's description; the model is asked to answer by calling it.
+	InSchema Shape = "schema" // In the description of a JSON schema for the answer.
+)
+
+// CancelPoint is a moment in a request's life.
+type CancelPoint string
+
+// The points at which a probe can be cancelled.
+const (
+	DuringUpload     CancelPoint = "upload"      // Half-way through the body.
+	BeforeFirstToken CancelPoint = "first_token" // CancelAfter past the upload's end.
+	MidStream        CancelPoint = "stream"      // After the first generated text.
+)
