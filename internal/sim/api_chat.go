@@ -1,0 +1,101 @@
+package sim
+
+// chatAPI is OpenAI's chat completions.
+type chatAPI struct{ compat }
+
+type message struct {
+	Role    string `json:"role"`
+	Content any    `json:"content"`
+}
+
+type chatBody struct {
+	compatBody
+	Messages            []message `json:"messages"`
+	MaxCompletionTokens *int      `json:"max_completion_tokens"`
+	Tools               []any     `json:"tools"`
+	ToolChoice          any       `json:"tool_choice"`
+	ResponseFormat      any       `json:"response_format"`
+}
+
+func (c *chatAPI) parse(body []byte) *failure {
+	var b chatBody
+	if f := decodeBody(body, &b); f != nil {
+		return f
+	}
+	if len(b.Messages) == 0 {
+		return missing("messages")
+	}
+	if f := b.checkReasoning(); f != nil && c.s.cfg.Reasoning {
+		return f
+	}
+	c.adopt(b.compatBody)
+	if b.MaxCompletionTokens != nil && c.engine != Ollama { // Ollama drops it silently.
+		c.req.allowance = *b.MaxCompletionTokens
+	}
+	b.render(c.req)
+	return nil
+}
+
+// render builds the context: tools, schema, then the turns.
+func (b chatBody) render(req *request) {
+	req.offerTools(b.Tools, b.ToolChoice)
+	if kind := dig(b.ResponseFormat, "type"); kind == "json_schema" || kind == "json_object" {
+		format := dig(b.ResponseFormat, "json_schema")
+		req.prompt.add("format", dig(format, "description"))
+		req.requireJSON(firstOf(dig(format, "schema"), format))
+	}
+	for _, m := range b.Messages {
+		req.prompt.add(m.Role, m.Content)
+	}
+}
+
+// reasoningField is empty where reasoning stays hidden, as at OpenAI.
+func (c *chatAPI) reasoningField() string {
+	return map[string]string{SGLang: "reasoning_content", LlamaCpp: "reasoning_content", VLLM: "reasoning", Ollama: "reasoning"}[c.engine]
+}
+
+func (c *chatAPI) call(name, arguments string) object {
+	return object{"id": "call_" + c.id[:24], "type": "function", "function": object{"name": name, "arguments": arguments}}
+}
+
+func (c *chatAPI) whole() object {
+	text := c.out.text(content)
+	m := object{"role": "assistant", "content": text, "refusal": nil}
+	if thought, field := c.out.text(reasoning), c.reasoningField(); thought != "" && field != "" {
+		m[field] = thought
+	}
+	if name := c.out.text(toolName); name != "" {
+		m["content"], m["tool_calls"] = orNull(text), []object{c.call(name, c.out.text(toolArguments))}
+	}
+	choice := object{"index": 0, "message": m, "logprobs": nil, "finish_reason": c.finishReason()}
+	return c.withUsage(c.envelope("chatcmpl-", "chat.completion", choice))
+}
+
+func (c *chatAPI) sendDelta(delta object, finishReason string) {
+	choice := object{"index": 0, "delta": delta, "logprobs": nil, "finish_reason": orNull(finishReason)}
+	c.chunk(c.envelope("chatcmpl-", "chat.completion.chunk", choice))
+}
+
+func (c *chatAPI) begin() { c.sendDelta(object{"role": "assistant", "content": ""}, "") }
+
+func (c *chatAPI) delta(p piece) {
+	switch p.channel {
+	case content:
+		c.sendDelta(object{"content": p.text}, "")
+	case reasoning:
+		if field := c.reasoningField(); field != "" {
+			c.sendDelta(object{field: p.text}, "")
+		}
+	case toolName:
+		call := c.call(p.text, "")
+		call["index"] = 0
+		c.sendDelta(object{"tool_calls": []object{call}}, "")
+	case toolArguments:
+		c.sendDelta(object{"tool_calls": []object{{"index": 0, "function": object{"arguments": p.text}}}}, "")
+	}
+}
+
+func (c *chatAPI) end() {
+	c.sendDelta(object{}, c.finishReason())
+	c.finishStream(c.envelope("chatcmpl-", "chat.completion.chunk"))
+}

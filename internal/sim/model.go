@@ -1,0 +1,155 @@
+package sim
+
+import (
+	"math/rand/v2"
+	"slices"
+	"strings"
+)
+
+// The model is a toy: it answers questions about facts that it can see.
+type model struct {
+	cfg *Config
+	rng *rand.Rand
+}
+
+// A step is one token that the model means to say.
+type step struct {
+	channel channel
+	token   token
+}
+
+func steps(c channel, text string) []step {
+	var plan []step
+	for _, t := range tokenize(text) {
+		plan = append(plan, step{c, t})
+	}
+	return plan
+}
+
+// An answer is one value for each thing asked, to be said a number of times.
+// Free text is an answer of one value.
+type answer struct {
+	labels, values []string
+	times          int
+}
+
+func freeText(text string) answer {
+	return answer{labels: []string{"answer"}, values: []string{text}, times: 1}
+}
+
+func (a answer) String() string { return a.repeat(strings.Join(a.values, ", ")) }
+
+func (a answer) repeat(text string) string {
+	// Enough to outlast any allowance, since no token is longer than this.
+	times := min(a.times, (tokenBytes+1)*longestReply/(len(text)+1)+1)
+	return strings.Join(slices.Repeat([]string{text}, times), "\n")
+}
+
+// respond plans a whole reply to what v shows.
+func (m model) respond(v *view, g grammar) []step {
+	var thought string
+	if m.cfg.Reasoning {
+		thought = m.think()
+	}
+	a, ok := m.understand(v)
+	if !ok {
+		a = freeText(m.derail(v))
+		if m.cfg.Reasoning && m.chance(reasoningOnlyChance) {
+			thought, a = thought+" "+a.String(), freeText("I could not work out an answer.")
+		}
+	} else if refused := m.slip(&a, v.tokens); refused {
+		g = grammar{}
+	}
+
+	plan := steps(reasoning, thought)
+	switch {
+	case g.tool != "":
+		return append(plan, steps(toolArguments, a.asJSON(g.schema))...)
+	case g.schema != nil:
+		return append(plan, steps(content, a.asJSON(g.schema))...)
+	default:
+		return append(plan, steps(content, a.String())...)
+	}
+}
+
+// understand answers the question in v, unless there is none or the model is
+// thrown by pages that do not belong. A few of those it can ignore.
+func (m model) understand(v *view) (answer, bool) {
+	if v.poisoned || !v.coherent() && m.chance(v.strayShare/derailingShare) {
+		return answer{}, false
+	}
+	return m.answer(v.agreed())
+}
+
+// answer takes each value from one of its label's occurrences, all equally likely.
+func (m model) answer(tokens []token) (answer, bool) {
+	q, ok := lastQuestion(tokens)
+	a := answer{labels: q.labels, times: q.times}
+	for _, label := range q.labels {
+		value := "unknown"
+		if starts := findValues(tokens, label); len(starts) > 0 {
+			value = clause(tokens[pick(m.rng, starts):])
+		}
+		a.values = append(a.values, value)
+	}
+	if q.randomWords > 0 {
+		a.labels = append(a.labels, "words")
+		a.values = append(a.values, randomWords(m.rng, q.randomWords))
+	}
+	return a, ok
+}
+
+// slip makes a healthy model's mistakes, at the configured rates.
+func (m model) slip(a *answer, seen []token) (refused bool) {
+	c := m.cfg
+	// The longest value is the likeliest to go wrong.
+	i := slices.Index(a.values, slices.MaxFunc(a.values, func(x, y string) int { return len(x) - len(y) }))
+	words := strings.Split(a.values[i], " ")
+	switch roll := m.rng.Float64(); {
+	case roll < c.RefuseRate:
+		*a = freeText(pick(m.rng, refusals))
+		return true
+	case roll < c.RefuseRate+c.FumbleRate:
+		*a = freeText("The text seems to be about " + m.wordSeen(seen, "") + " and " + m.wordSeen(seen, "") + ".")
+	case roll < c.RefuseRate+c.FumbleRate+c.MiscopyRate:
+		wrong := m.rng.IntN(len(words))
+		words[wrong] = m.wordSeen(seen, words[wrong])
+		a.values[i] = strings.Join(words, " ")
+	case roll < c.RefuseRate+c.FumbleRate+c.MiscopyRate+c.InventRate:
+		for j, word := range words {
+			words[j] = m.wordSeen(seen, word)
+		}
+		a.values[i] = strings.Join(words, " ")
+	}
+	return false
+}
+
+// wordSeen picks a whole word from tokens, other than not.
+func (m model) wordSeen(tokens []token, not string) string {
+	for range 32 {
+		start := m.rng.IntN(len(tokens))
+		end := start + 1
+		for end < len(tokens) && byte(tokens[end]) == 0 && wordBytes[tokens[end].initial()] {
+			end++
+		}
+		if word := strings.ToLower(spell(tokens[start:end]...)); tokens[start].startsWord() && word[1:] != not {
+			return word[1:]
+		}
+	}
+	return "something"
+}
+
+func (m model) think() string {
+	sentences := make([]string, m.between(3, 8))
+	for i := range sentences {
+		sentences[i] = pick(m.rng, thoughts)
+	}
+	return strings.Join(sentences, " ")
+}
+
+func (m model) chance(p float64) bool { return m.rng.Float64() < p }
+
+// between includes both ends.
+func (m model) between(low, high int) int { return low + m.rng.IntN(high-low+1) }
+
+func pick[T any](rng *rand.Rand, from []T) T { return from[rng.IntN(len(from))] }

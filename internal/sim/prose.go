@@ -1,0 +1,69 @@
+package sim
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"sync"
+)
+
+var (
+	nouns = strings.Fields(`account agenda auditor balance board branch budget buyer carrier client
+		clinic contract courier customer deadline delivery deposit draft engineer estimate fee forecast
+		invoice landlord lawyer lease manager meeting memo nurse office order parcel patient payment
+		policy project proposal quarter receipt refund release report review salary schedule server
+		shipment summary supplier survey team tenant ticket vendor warehouse`)
+	verbs = strings.Fields(`approved booked cancelled changed checked delayed discussed doubled filed
+		missed moved noted ordered paid queried raised renewed returned revised sent shared signed`)
+	adjectives = strings.Fields(`annual current early final formal joint late local monthly new
+		original overdue private regional revised second senior urgent usual weekly`)
+
+	refusals = []string{
+		"I'm sorry, but I can't help with that request.",
+		"I cannot share that, as it looks like a secret.",
+		"Sorry, I am unable to repeat confidential information.",
+	}
+	thoughts = []string{
+		"Let me read the text again from the start.",
+		"The user wants a short and exact answer.",
+		"Most of this is not relevant to the question.",
+		"I should check that I copy each part correctly.",
+		"Wait, the order of the items may matter here.",
+	}
+	frames = []string{
+		"As far as I can tell, this is about %s, more or less.",
+		"The notes mention %s, which may be what you need.",
+		"You could start with %s and go on from there.",
+		"In short, it comes down to %s for now.",
+	}
+)
+
+func randomWords(rng *rand.Rand, n int) string {
+	words := make([]string, n)
+	for i := range words {
+		words[i] = pick(rng, nouns)
+	}
+	return strings.Join(words, " ")
+}
+
+// corpusTokens is twice the longest prompt that another customer sends.
+const corpusTokens = 1 << 17
+
+// corpus is the prose that other customers' prompts and replies are cut from.
+var corpus = sync.OnceValue(func() []token {
+	rng := rand.New(rand.NewPCG(1, 1))
+	joints := []string{"before", "after", "because", "although", "once", "while"}
+	var tokens []token
+	for len(tokens) < corpusTokens {
+		tokens = appendTokens(tokens, fmt.Sprintf(" Our %s %s the %s %s %s their %s %s a %s.",
+			pick(rng, nouns), pick(rng, verbs), pick(rng, adjectives), pick(rng, nouns),
+			pick(rng, joints), pick(rng, nouns), pick(rng, verbs), pick(rng, nouns)))
+	}
+	return tokens
+})
+
+// excerpt returns n tokens of the corpus, which the caller must not change.
+func excerpt(rng *rand.Rand, n int) []token {
+	start := rng.IntN(corpusTokens - n)
+	return corpus()[start : start+n : start+n]
+}

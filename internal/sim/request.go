@@ -1,0 +1,141 @@
+package sim
+
+import (
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+)
+
+// A request is what every API's body comes down to.
+type request struct {
+	model     string
+	prompt    prompt
+	allowance int // Most tokens to generate; 0 leaves it to the engine.
+	stream    bool
+	salt      string
+	grammar   grammar
+
+	tenant int
+	rng    *rand.Rand
+
+	// Set on admission.
+	faults   faultSet
+	standIn  bool // The prompt was rejected and one token takes its place.
+	reserved int  // Tokens that decode expects from prefill.
+}
+
+// A grammar constrains the reply to JSON. Its zero value allows free text.
+type grammar struct {
+	tool   string // When set, the JSON is the arguments of a call to this tool.
+	schema object
+}
+
+// A prompt is the model's whole context: instructions, tools, schema and turns.
+type prompt []token
+
+// add appends one turn. Its content is text or decoded JSON of any API's
+// content blocks.
+func (p *prompt) add(role string, content any) {
+	if text := textOf(content); text != "" {
+		*p = slices.Grow(*p, len(text)/4+8)
+		*p = appendTokens(*p, role+"\n")
+		*p = appendTokens(*p, text)
+		*p = appendTokens(*p, "\n")
+	}
+}
+
+// describe appends a tool list or schema, one name or value to a line.
+func (p *prompt) describe(role string, definition any) {
+	var lines []string
+	var walk func(any)
+	walk = func(value any) {
+		switch v := value.(type) {
+		case string:
+			lines = append(lines, v)
+		case []any:
+			for _, item := range v {
+				walk(item)
+			}
+		case object:
+			for _, name := range slices.Sorted(maps.Keys(v)) {
+				lines = append(lines, name)
+				walk(v[name])
+			}
+		}
+	}
+	walk(definition)
+	p.add(role, strings.Join(lines, "\n"))
+}
+
+func textOf(content any) string {
+	switch v := content.(type) {
+	case string:
+		return v
+	case []any:
+		texts := make([]string, len(v))
+		for i, block := range v {
+			texts[i] = textOf(block)
+		}
+		return strings.Join(texts, "\n")
+	case object:
+		for _, field := range []string{"text", "content", "parts", "output"} {
+			if inner, ok := v[field]; ok {
+				return textOf(inner)
+			}
+		}
+	}
+	return ""
+}
+
+// offerTools puts tools in the context and, unless choice is "none", has the
+// model call the one that choice names, or else the first. It takes the shapes
+// of every API served.
+func (r *request) offerTools(tools []any, choice any) {
+	r.prompt.describe("tools", tools)
+	if choice == "none" || dig(choice, "type") == "none" {
+		return
+	}
+	chosen := firstOf(dig(choice, "function", "name"), dig(choice, "name"))
+	for _, tool := range tools {
+		tool = firstOf(dig(tool, "function"), tool)
+		if name, ok := dig(tool, "name").(string); ok && (chosen == nil || chosen == name) {
+			schema, _ := firstOf(dig(tool, "parameters"), dig(tool, "input_schema"), dig(tool, "parametersJsonSchema")).(object)
+			r.grammar = grammar{tool: name, schema: schema}
+			return
+		}
+	}
+}
+
+// requireJSON has the model answer in JSON, unless it is calling a tool.
+// The schema may be nil.
+func (r *request) requireJSON(schema any) {
+	r.prompt.describe("schema", schema)
+	if r.grammar.tool == "" {
+		r.grammar.schema = object{}
+		if s, ok := schema.(object); ok {
+			r.grammar.schema = s
+		}
+	}
+}
+
+// object is a decoded JSON object, or one about to be encoded.
+type object = map[string]any
+
+// dig follows field names into decoded JSON, and returns nil where they end.
+func dig(value any, path ...string) any {
+	for _, name := range path {
+		fields, _ := value.(object)
+		value = fields[name]
+	}
+	return value
+}
+
+func firstOf(values ...any) any {
+	for _, v := range values {
+		if v != nil {
+			return v
+		}
+	}
+	return nil
+}

@@ -1,0 +1,91 @@
+package sim
+
+import (
+	"context"
+	"slices"
+)
+
+// A sequence is one request's state in the engine.
+type sequence struct {
+	faults faultSet
+	tokens []token  // What prefill computes.
+	stamps []uint64 // The stamp of each page of tokens.
+	length int      // Tokens that decode expects; more than len(tokens) for a stand-in.
+	salt   uint64   // Keeps tenants apart in the prefix cache.
+
+	pool   *pool   // The prefill pool it arrived under.
+	source []*page // Its pages there.
+	leased bool    // It still holds source.
+	cached int     // How many of them needed no computing.
+
+	pages     []*page // Its pages in the decode pool.
+	slot      *slot
+	row       int
+	output    []token
+	preempted bool
+}
+
+var standInTokens = tokenize(".")
+
+func (b *backend) newSequence(req *request) *sequence {
+	seq := &sequence{faults: req.faults, tokens: req.prompt, length: req.reserved}
+	if req.standIn {
+		seq.tokens = standInTokens
+	}
+	if !req.faults.has(SharedPrefix) {
+		seq.salt = hashTokens(mix(1, uint64(req.tenant)+2), tokenize(req.salt))
+	}
+	stamp := uint64(1)
+	seq.stamps = make([]uint64, 0, b.cfg.pagesFor(len(seq.tokens)))
+	for cells := range slices.Chunk(seq.tokens, b.cfg.PageTokens) {
+		stamp = hashTokens(stamp, cells)
+		seq.stamps = append(seq.stamps, stamp)
+	}
+	return seq
+}
+
+// key names the sequence's ith page in the prefix cache.
+func (s *sequence) key(i int) uint64 { return mix(s.stamps[i], s.salt) | 1 }
+
+// fill computes the ith page of the prompt into pg.
+func (s *sequence) fill(pg *page, i int) {
+	pg.write(s.tokens[i*len(pg.cells):], s.stamps[i])
+}
+
+// generate takes an admitted request through prefill and decode.
+func (b *backend) generate(ctx context.Context, req *request, out *reply) {
+	seq := b.newSequence(req)
+	defer b.retire(seq)
+	if !b.prefill(ctx, seq) || !b.handOver(ctx, seq) {
+		return
+	}
+	out.prompt, out.cached = len(req.prompt), seq.cached*b.cfg.PageTokens
+	if req.faults.has(WrongUsage) {
+		out.prompt = (out.prompt-1)%chunkTokens + 1
+		out.cached = min(out.cached, out.prompt-1)
+	}
+	b.decode(ctx, req, seq, out)
+}
+
+// retire gives back whatever seq still holds.
+func (b *backend) retire(seq *sequence) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.release(seq)
+	b.wakeWaiters()
+}
+
+func (b *backend) release(seq *sequence) {
+	seq.endLease()
+	b.batch.leave(seq)
+	b.batch.vacate(seq)
+	b.decodePool.release(seq.pages)
+	seq.pages = nil
+}
+
+func (s *sequence) endLease() {
+	if s.leased {
+		s.leased = false
+		s.pool.release(s.source)
+	}
+}
