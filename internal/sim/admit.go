@@ -26,7 +26,7 @@ func (b *backend) admit(req *request) *failure {
 
 	room := min(b.cfg.Window, decode)
 	limit := min(room, prefill) - inputMargin
-	truncates := req.faults.has(TruncateKeepHead) || req.faults.has(TruncateKeepTail)
+	truncates := !req.intact && (req.faults.has(TruncateKeepHead) || req.faults.has(TruncateKeepTail))
 	if truncates && len(req.prompt) >= limit {
 		req.prompt = truncate(req.prompt, limit, req.faults)
 	}

@@ -3,6 +3,10 @@ package sim
 // chatAPI is OpenAI's chat completions.
 type chatAPI struct{ compat }
 
+func newChat(x *exchange, engine string) *chatAPI {
+	return &chatAPI{compat{exchange: x, engine: engine}}
+}
+
 type message struct {
 	Role    string `json:"role"`
 	Content any    `json:"content"`
@@ -22,13 +26,19 @@ func (c *chatAPI) parse(body []byte) *failure {
 	if f := decodeBody(body, &b); f != nil {
 		return f
 	}
-	if len(b.Messages) == 0 {
-		return missing("messages")
-	}
 	if f := b.checkReasoning(); f != nil && c.s.cfg.Reasoning {
 		return f
 	}
-	c.adopt(b.compatBody)
+	return c.adoptChat(b)
+}
+
+func (c *chatAPI) adoptChat(b chatBody) *failure {
+	if len(b.Messages) == 0 {
+		return missing("messages")
+	}
+	if f := c.adopt(b.compatBody); f != nil {
+		return f
+	}
 	if b.MaxCompletionTokens != nil && c.engine != Ollama { // Ollama drops it silently.
 		c.req.allowance = *b.MaxCompletionTokens
 	}
@@ -51,7 +61,14 @@ func (b chatBody) render(req *request) {
 
 // reasoningField is empty where reasoning stays hidden, as at OpenAI.
 func (c *chatAPI) reasoningField() string {
-	return map[string]string{SGLang: "reasoning_content", LlamaCpp: "reasoning_content", VLLM: "reasoning", Ollama: "reasoning"}[c.engine]
+	switch c.engine {
+	case SGLang, LlamaCpp, workersAI:
+		return "reasoning_content"
+	case VLLM, Ollama:
+		return "reasoning"
+	default:
+		return ""
+	}
 }
 
 func (c *chatAPI) call(name, arguments string) object {

@@ -49,7 +49,7 @@ func (c *callParser) gather(end bool) (arguments string) {
 }
 
 func (c *callParser) flush() {
-	if c.out.text(toolName) == "" && c.parameter == "" {
+	if !c.out.called {
 		return
 	}
 	for delta := range slices.Chunk(tokenize(c.gather(true)), deltaTokens) {

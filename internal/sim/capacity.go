@@ -20,6 +20,7 @@ type report func(r *http.Request, fleet []capacity) any
 func (s *Server) routeCapacity() {
 	s.mux.HandleFunc("GET /health", func(http.ResponseWriter, *http.Request) {})
 	s.routeReport("GET /v1/models", s.cfg.Engine != LlamaCpp, s.models)
+	s.routeReport("GET /v1/models/{model...}", true, s.model)
 	switch s.cfg.Engine {
 	case SGLang:
 		s.routeReport("GET /server_info", false, s.serverInfo)
@@ -74,7 +75,18 @@ func firstKey(r *http.Request, header string) string {
 // smallest is the pool size that an engine with a single pool would report.
 func (c capacity) smallest() int { return min(c.prefill, c.decode) }
 
-func (s *Server) models(*http.Request, []capacity) any {
+func (s *Server) models(r *http.Request, fleet []capacity) any {
+	list := object{"object": "list", "data": []any{s.model(r, fleet)}}
+	if r.Header.Get(anthropicVersion) != "" {
+		list["has_more"], list["first_id"], list["last_id"] = false, s.cfg.Model, s.cfg.Model
+	}
+	return list
+}
+
+func (s *Server) model(r *http.Request, _ []capacity) any {
+	if r.Header.Get(anthropicVersion) != "" {
+		return s.anthropicModel()
+	}
 	model := object{"id": s.cfg.Model, "object": "model", "created": modelCreated, "owned_by": s.cfg.Engine}
 	switch s.cfg.Engine {
 	case LlamaCpp:
@@ -88,7 +100,7 @@ func (s *Server) models(*http.Request, []capacity) any {
 	default:
 		model["max_model_len"] = s.cfg.Window
 	}
-	return object{"object": "list", "data": []object{model}}
+	return model
 }
 
 // serverInfo answers as SGLang's load balancer for prefill and decode does.

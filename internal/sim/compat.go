@@ -1,9 +1,6 @@
 package sim
 
-import (
-	"cmp"
-	"fmt"
-)
+import "fmt"
 
 // compatBody holds the fields that OpenAI's chat and text completions share.
 type compatBody struct {
@@ -24,12 +21,17 @@ type compat struct {
 	includeUsage bool
 }
 
-func (c *compat) adopt(b compatBody) {
+func (c *compat) adopt(b compatBody) *failure {
 	c.req.model, c.req.stream, c.req.salt = b.Model, b.Stream, b.CacheSalt
 	c.includeUsage = b.StreamOptions.IncludeUsage
 	if b.MaxTokens != nil {
 		c.req.allowance = *b.MaxTokens
 	}
+	// The other engines serve their one model under any name.
+	if c.model() != c.s.cfg.Model && (c.engine == VLLM || c.engine == Ollama) {
+		return notFoundf("The model `%.100s` does not exist.", b.Model)
+	}
+	return nil
 }
 
 func (c *compat) refusal(f *failure) (int, object) { return engineError(c.engine, f) }
@@ -61,7 +63,7 @@ func (c *compat) done() { c.send(eventStream, "data: [DONE]\n\n") }
 func (c *compat) envelope(idPrefix, kind string, choices ...object) object {
 	return object{
 		"id": idPrefix + c.id, "object": kind, "created": c.arrived.Unix(),
-		"model": cmp.Or(c.req.model, c.s.cfg.Model), "choices": append([]object{}, choices...),
+		"model": c.model(), "choices": append([]object{}, choices...),
 	}
 }
 
@@ -82,14 +84,18 @@ func (c *compat) finishStream(empty object) {
 }
 
 func (c *compat) withUsage(body object) object {
+	body["usage"] = c.usage()
+	return body
+}
+
+func (c *compat) usage() object {
 	t := c.out.totals
 	usage := object{"prompt_tokens": t.prompt, "completion_tokens": t.generated, "total_tokens": t.prompt + t.generated}
 	if c.engine != TGI {
 		usage["prompt_tokens_details"] = object{"cached_tokens": t.cached}
 		usage["completion_tokens_details"] = object{"reasoning_tokens": t.thinking}
 	}
-	body["usage"] = usage
-	return body
+	return usage
 }
 
 func (c *compat) finishReason() string {

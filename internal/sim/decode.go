@@ -41,7 +41,7 @@ func (b *backend) decode(ctx context.Context, req *request, seq *sequence, out *
 	out.finish = stopped
 	if len(plan) > 0 {
 		out.finish = outOfTokens
-	} else if out.text(toolName) != "" {
+	} else if out.called {
 		out.finish = calledTool
 	}
 	// The slot is this sequence's alone until it retires.

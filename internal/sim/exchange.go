@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
@@ -65,6 +66,9 @@ func (s *Server) newExchange(w http.ResponseWriter, r *http.Request) *exchange {
 
 func (x *exchange) requestID() string { return "req_" + x.id }
 
+// model is the name to reply under: the one asked for, if any.
+func (x *exchange) model() string { return cmp.Or(x.req.model, x.s.cfg.Model) }
+
 // key is where most APIs carry it.
 func (x *exchange) key() string { return bearer(x.r) }
 
@@ -90,7 +94,7 @@ func (x *exchange) run(a api) {
 
 // accept authenticates, reads and parses the request, and gives it a backend.
 func (x *exchange) accept(a api) (f *failure) {
-	req, cfg := x.req, &x.s.cfg
+	req := x.req
 	// The body comes first, so that an upload is never cut off by its refusal.
 	body, unread := x.read()
 	if req.tenant, f = x.s.tenant(a.key()); f != nil {
@@ -114,9 +118,6 @@ func (x *exchange) accept(a api) (f *failure) {
 		return invalidf("", "The prompt is empty.")
 	case req.allowance < 0:
 		return invalidf("", "The output limit must be at least 1, got %d.", req.allowance)
-	case req.model != cfg.Model && (cfg.Engine == VLLM || cfg.Engine == Ollama):
-		// The other engines serve their one model under any name.
-		return notFoundf("The model `%.100s` does not exist.", req.model)
 	}
 	req.prompt = appendTokens(req.prompt, "assistant\n")
 	x.sent = len(req.prompt)

@@ -72,6 +72,12 @@ func openAIError(f *failure) object {
 // engineError words f as the engine does on its OpenAI-compatible routes.
 func engineError(engine string, f *failure) (int, object) {
 	switch {
+	case engine == workersAI:
+		return workersError(f)
+	case engine == azure && f.kind == unauthorized:
+		return f.status, azureError(f, "Access denied due to invalid subscription key or wrong API endpoint.")
+	case engine == azure && f.kind == notFound:
+		return f.status, azureError(f, f.message)
 	case f.kind == unsupported:
 	case f.kind == unauthorized && (engine == SGLang || engine == VLLM):
 		return f.status, object{"error": "Unauthorized"}

@@ -41,6 +41,7 @@ type totals struct {
 type reply struct {
 	*totals
 	pieces []piece
+	called bool        // A piece has named a tool.
 	sink   func(piece) // Sees each piece as it is added. May be nil.
 }
 
@@ -51,7 +52,12 @@ func (r *reply) upstream(sink func(piece)) *reply {
 	return &reply{totals: r.totals, sink: sink}
 }
 
+// add takes arguments that follow no tool's name for plain text.
 func (r *reply) add(p piece) {
+	r.called = r.called || p.channel == toolName
+	if p.channel == toolArguments && !r.called {
+		p.channel = content
+	}
 	r.pieces = append(r.pieces, p)
 	if r.sink != nil {
 		r.sink(p)
@@ -84,4 +90,37 @@ func (r *reply) parsedCall() (name string, arguments object, text string) {
 		return "", nil, text + raw
 	}
 	return name, arguments, text
+}
+
+// unparsedArguments returns the tool arguments if parsedCall takes them for text.
+func (r *reply) unparsedArguments() string {
+	if name, _, _ := r.parsedCall(); name != "" {
+		return ""
+	}
+	return r.text(toolArguments)
+}
+
+// A block is a run of pieces on one channel. A tool call is one block of arguments.
+type block struct {
+	channel channel
+	tool    string
+	text    []byte
+}
+
+// blocks is a reply as the APIs that stream numbered blocks see it.
+type blocks []block
+
+// starts reports whether p belongs to a new block.
+func (bs blocks) starts(p piece) bool { return len(bs) == 0 || bs[len(bs)-1].channel != p.channel }
+
+func (bs blocks) add(p piece) blocks {
+	if p.channel == toolName {
+		return append(bs, block{channel: toolArguments, tool: p.text})
+	}
+	if bs.starts(p) {
+		bs = append(bs, block{channel: p.channel})
+	}
+	last := &bs[len(bs)-1]
+	last.text = append(last.text, p.text...)
+	return bs
 }

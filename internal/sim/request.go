@@ -15,6 +15,8 @@ type request struct {
 	stream    bool
 	salt      string
 	grammar   grammar
+	uncached  bool // It neither reads nor feeds the prefix cache.
+	intact    bool // The caller has forbidden truncation.
 
 	tenant int
 	rng    *rand.Rand

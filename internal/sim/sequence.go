@@ -35,6 +35,9 @@ func (b *backend) newSequence(req *request) *sequence {
 	if !req.faults.has(SharedPrefix) {
 		seq.salt = hashTokens(mix(1, uint64(req.tenant)+2), tokenize(req.salt))
 	}
+	if req.uncached {
+		seq.salt = req.rng.Uint64()
+	}
 	stamp := uint64(1)
 	seq.stamps = make([]uint64, 0, b.cfg.pagesFor(len(seq.tokens)))
 	for cells := range slices.Chunk(seq.tokens, b.cfg.PageTokens) {

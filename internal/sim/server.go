@@ -19,6 +19,7 @@ type Server struct {
 	cfg      Config
 	mux      *http.ServeMux
 	backends []*backend
+	stored   responseStore
 
 	mu      sync.Mutex // Guards the fields below, and cfg.Log.
 	rng     *rand.Rand
@@ -53,7 +54,14 @@ func New(cfg Config) (*Server, error) {
 }
 
 func (s *Server) routeAPIs() {
-	s.route("POST /v1/chat/completions", func(x *exchange) api { return &chatAPI{compat: compat{exchange: x, engine: s.cfg.Engine}} })
+	s.route("POST /v1/chat/completions", func(x *exchange) api { return newChat(x, s.cfg.Engine) })
+	s.route("POST /v1/completions", func(x *exchange) api { return &completionsAPI{compat{exchange: x, engine: s.cfg.Engine}} })
+	s.routeResponses("/v1")
+	s.routeAzure()
+	s.routeAnthropic()
+	s.routeGemini()
+	s.routeWorkers()
+	s.routeOllama()
 }
 
 // ServeHTTP serves the inference APIs, the capacity routes and /sim/.
@@ -67,6 +75,9 @@ func (s *Server) SetFaults(faults ...Fault) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.faults = newFaultSet(faults)
+	if !s.faults.has(NoOwnerCheck) {
+		s.stored.remove(func(r storedResponse) bool { return r.owner == noOwner })
+	}
 	for i, b := range s.backends {
 		if len(s.cfg.FaultyBackends) == 0 || slices.Contains(s.cfg.FaultyBackends, i) {
 			b.setFaults(s.faults)
