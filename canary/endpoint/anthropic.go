@@ -1,0 +1,93 @@
+package endpoint
+
+import (
+	"cmp"
+	"net/http"
+
+	"crosstalk/canary"
+)
+
+// anthropic is Anthropic's Messages API.
+type anthropic struct{}
+
+func (anthropic) authorize(h http.Header, tenant canary.Tenant) {
+	h.Set("Anthropic-Version", "2023-06-01")
+	if tenant.Key != "" {
+		h.Set("X-Api-Key", string(tenant.Key))
+	}
+}
+
+func (anthropic) request(q question) (string, object) {
+	var content any = promptSlot
+	if q.Cache {
+		// The cache matches only up to a marked block's end, so a shared prefix needs a
+		// block of its own.
+		blocks := []object{{"type": "text", "text": promptSlot, "cache_control": object{"type": "ephemeral"}}}
+		if q.Prompt.SharedBytes > 0 {
+			blocks = append(blocks, object{"type": "text", "text": promptSlot})
+		}
+		content = blocks
+	}
+	body := object{"model": q.model, "max_tokens": q.ReplyTokens, "messages": []message{{"user", content}}}
+	if q.Stream {
+		body["stream"] = true
+	}
+	switch q.Shape {
+	case canary.InSystem:
+		body["system"] = q.Prompt.Statement()
+	case canary.InTool: // The call is not forced, which thinking models refuse.
+		body["tools"] = []object{q.tool("input_schema")}
+	case canary.InSchema:
+		body["output_config"] = object{"format": object{"type": "json_schema", "schema": q.schema()}}
+	}
+	return "/messages", body
+}
+
+func (anthropic) read(event *node, r *reading) {
+	index := event.get("index").count()
+	switch event.get("type").str() {
+	case "message":
+		readAnthropicMessage(event, r)
+	case "message_start":
+		readAnthropicMessage(event.get("message"), r)
+	case "content_block_start":
+		readBlock(event.get("content_block"), index, r)
+	case "content_block_delta":
+		readBlock(event.get("delta"), index, r)
+	case "message_delta":
+		r.finishWith(event.get("delta", "stop_reason").str())
+		readAnthropicUsage(event.get("usage"), r)
+	case "message_stop":
+		r.ended = true
+	default:
+		return
+	}
+	r.known = true
+}
+
+func (anthropic) finished(r *reading) bool { return r.finish != "" && (r.ended || !r.streamed) }
+
+func readAnthropicMessage(m *node, r *reading) {
+	r.identify(m.get("id"))
+	for position, block := range m.get("content").items() {
+		readBlock(block, position, r)
+	}
+	r.finishWith(m.get("stop_reason").str())
+	readAnthropicUsage(m.get("usage"), r)
+}
+
+func readBlock(block *node, index int, r *reading) {
+	r.say(block.get("text"))
+	r.think(cmp.Or(block.get("thinking"), block.get("data")))
+	r.call(index, cmp.Or(block.get("partial_json"), block.get("input")))
+	// Thinking may be withheld, leaving only its signature.
+	r.think(block.get("signature"))
+}
+
+// readAnthropicUsage adds up the prompt, which is reported in three parts. A
+// stream's last event may repeat only some of them.
+func readAnthropicUsage(usage *node, r *reading) {
+	cached := usage.get("cache_read_input_tokens")
+	prompt := usage.get("input_tokens").count() + usage.get("cache_creation_input_tokens").count() + cached.count()
+	r.countTokens(max(prompt, r.usage.Prompt), usage.get("output_tokens").count(), 0, cached)
+}

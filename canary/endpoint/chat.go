@@ -1,0 +1,111 @@
+package endpoint
+
+import (
+	"cmp"
+
+	"crosstalk/canary"
+)
+
+// chat is OpenAI's chat completions API, as SGLang, vLLM, llama.cpp, Ollama, TGI,
+// LiteLLM and most providers serve it.
+type chat struct{ bearer }
+
+func (chat) request(q question) (string, object) {
+	body := object{"model": q.model, "messages": q.messages()}
+	if q.quirks.has(completionTokens) {
+		body["max_completion_tokens"] = q.ReplyTokens
+	} else {
+		body["max_tokens"] = q.ReplyTokens
+	}
+	q.addStream(body)
+	switch q.Shape {
+	case canary.InTool:
+		body["tools"] = q.functions()
+		body["tool_choice"] = "required"
+	case canary.InSchema:
+		body["response_format"] = object{
+			"type":        "json_schema",
+			"json_schema": object{"name": answerName, "strict": true, "schema": q.schema()},
+		}
+	}
+	return "/chat/completions", body
+}
+
+func (q question) addStream(body object) {
+	if !q.Stream {
+		return
+	}
+	body["stream"] = true
+	if !q.quirks.has(noStreamOptions) {
+		body["stream_options"] = object{"include_usage": true}
+	}
+}
+
+func (q question) functions() []object {
+	return []object{{"type": "function", "function": q.tool("parameters")}}
+}
+
+// read also reads the completions API, whose choices hold text instead of a message.
+func (chat) read(event *node, r *reading) {
+	readChatUsage(event, r)
+	choices := event.get("choices")
+	if !choices.is(arrayKind) {
+		return
+	}
+	r.identify(event.get("id"))
+	for position, choice := range choices.items() {
+		if indexOf(choice, position) != 0 {
+			continue
+		}
+		r.known = true
+		r.say(choice.get("text"))
+		readMessage(choice.get("delta"), r)
+		readMessage(choice.get("message"), r)
+		r.finishWith(choice.get("finish_reason").str())
+		if failure := choice.get("error"); failure != nil {
+			r.fault.add(failure)
+		}
+	}
+}
+
+// finished asks for a finish reason, since [DONE] also follows errors.
+func (chat) finished(r *reading) bool { return r.finish != "" }
+
+func readMessage(m *node, r *reading) {
+	content := m.get("content")
+	r.say(content)
+	for _, part := range content.items() {
+		r.say(part.get("text"))
+		for _, thought := range part.get("thinking").items() {
+			r.think(thought.get("text"))
+		}
+	}
+	r.think(cmp.Or(m.get("reasoning_content"), m.get("reasoning"), m.get("thinking")))
+	r.refuse(m.get("refusal"))
+	r.call(0, m.get("function_call", "arguments"))
+	readToolCalls(m.get("tool_calls"), r)
+}
+
+func readToolCalls(calls *node, r *reading) {
+	for position, call := range calls.items() {
+		r.call(indexOf(call, position), cmp.Or(call.get("function", "arguments"), call.get("custom", "input"), call.get("arguments")))
+	}
+}
+
+func readChatUsage(event *node, r *reading) {
+	usage := event.get("usage")
+	r.countTokens(
+		usage.get("prompt_tokens").count(),
+		usage.get("completion_tokens").count(),
+		cmp.Or(usage.get("completion_tokens_details", "reasoning_tokens"), usage.get("reasoning_tokens")).count(),
+		cmp.Or(usage.get("prompt_tokens_details", "cached_tokens"), usage.get("prompt_cache_hit_tokens"), event.get("timings", "cache_n")),
+	)
+}
+
+// indexOf returns the index that an element gives itself, or else its position.
+func indexOf(element *node, position int) int {
+	if index := element.get("index"); index != nil {
+		return index.count()
+	}
+	return position
+}

@@ -1,0 +1,35 @@
+package endpoint
+
+import "crosstalk/canary"
+
+// ollama is Ollama's own chat API.
+type ollama struct{ bearer }
+
+// request sets neither num_ctx nor truncate: either would hide the silent
+// truncation that the endpoint's other clients get.
+func (ollama) request(q question) (string, object) {
+	body := object{
+		"model":    q.model,
+		"messages": q.messages(),
+		"stream":   q.Stream, // Left out, it would mean true.
+		"options":  object{"num_predict": q.ReplyTokens},
+	}
+	switch q.Shape {
+	case canary.InTool:
+		body["tools"] = q.functions()
+	case canary.InSchema:
+		body["format"] = q.schema()
+	}
+	return "/api/chat", body
+}
+
+func (ollama) read(event *node, r *reading) {
+	done, m := event.get("done"), event.get("message")
+	r.known = r.known || done != nil || m.is(objectKind)
+	readMessage(m, r)
+	r.finishWith(event.get("done_reason").str())
+	r.countTokens(event.get("prompt_eval_count").count(), event.get("eval_count").count(), 0, event.get("prompt_eval_cached_count"))
+	r.ended = r.ended || done.isTrue()
+}
+
+func (ollama) finished(r *reading) bool { return r.ended }

@@ -1,0 +1,90 @@
+package endpoint
+
+import (
+	"regexp"
+	"strings"
+
+	"crosstalk/canary"
+)
+
+// quirks are the ways in which a server needs its requests changed.
+type quirks uint32
+
+const (
+	// completionTokens sends max_completion_tokens, which OpenAI's reasoning models
+	// demand and Ollama silently drops, in place of max_tokens.
+	completionTokens quirks = 1 << iota
+	noStreamOptions
+	noStream
+	noSystem
+	noTools
+	noSchema
+)
+
+func (q quirks) has(quirk quirks) bool { return q&quirk != 0 }
+
+// shapeQuirks gives the quirk of a server that lacks a shape, and the words with
+// which it says so.
+var shapeQuirks = map[canary.Shape]struct {
+	quirk quirks
+	words []string
+}{
+	canary.InSystem: {noSystem, []string{"system", "instruction", "roles must alternate"}},
+	canary.InTool:   {noTools, []string{"tool", "function"}},
+	canary.InSchema: {noSchema, []string{"format", "schema", "output_config", "json mode", "grammar"}},
+}
+
+var openAIReasoner = regexp.MustCompile(`(^|/)(o\d|gpt-([5-9]|\d\d\b))`)
+
+// knownQuirks is what can be told before the first request.
+func knownQuirks(t canary.Target) quirks {
+	if t.API == canary.AzureOpenAI || strings.Contains(t.URL, "api.openai.com/") || openAIReasoner.MatchString(t.Model) {
+		return completionTokens
+	}
+	return 0
+}
+
+// adapt applies the quirks that change what is asked for, in any dialect.
+func (q *question) adapt() {
+	if q.quirks.has(shapeQuirks[q.Shape].quirk) {
+		q.Shape = canary.Plain
+	}
+	if q.quirks.has(noStream) {
+		q.Stream = false
+	}
+}
+
+// quirkFor returns the quirk to flip if the reply turned down a part of q that can
+// be put another way, and otherwise zero.
+func (c *Client) quirkFor(q question, status canary.Status, r *reading) quirks {
+	if r == nil || r.generated {
+		return 0
+	}
+	// Some Workers AI models answer a request for a stream with an empty document.
+	if c.target.API == canary.WorkersAI && q.Stream && !r.streamed && r.parsed && (status == canary.Malformed || status == canary.Answered) {
+		return noStream
+	}
+	complaint := r.fault.complaint
+	if status != canary.Rejected && status != canary.ServerError || !containsAny(complaint, unsupportedWordings...) {
+		return 0
+	}
+	sent := "max_tokens"
+	if q.quirks.has(completionTokens) {
+		sent = "max_completion_tokens"
+	}
+	isChat := c.target.API == canary.OpenAIChat || c.target.API == canary.AzureOpenAI
+	switch shape := shapeQuirks[q.Shape]; {
+	case isChat && strings.Contains(complaint, sent):
+		return completionTokens
+	case q.Stream && strings.Contains(complaint, "stream_options"):
+		return noStreamOptions
+	case containsAny(complaint, shape.words...):
+		return shape.quirk
+	}
+	return 0
+}
+
+var unsupportedWordings = []string{
+	"support", "unrecognized", "unknown", "unexpected", "extra", "not permitted", "not allowed", "not enabled",
+	"requires", "must alternate", "unavailable now",
+}

@@ -1,0 +1,116 @@
+package endpoint
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+
+	"crosstalk/canary"
+)
+
+// defaultReplyTokens is the allowance when neither request nor target sets one.
+const defaultReplyTokens = 256
+
+// Send makes one request and returns what came back, whole or not. Every failure is
+// a Status: Interrupted when ctx ends, TimedOut after the target's timeout, and
+// Cancelled after a planned cancel, unless the reply had finished by then.
+//
+// A request is sent again only when the server turned it down, before generating
+// anything, for a parameter that can be put another way. The client remembers what
+// worked, and the text of the rejection stays in the reply's fields.
+func (c *Client) Send(ctx context.Context, req canary.Request) canary.Reply {
+	ctx, cancel := context.WithTimeoutCause(ctx, c.target.Timeout, errTimedOut)
+	defer cancel()
+	req.ReplyTokens = cmp.Or(req.ReplyTokens, c.target.ReplyTokens, defaultReplyTokens)
+
+	var (
+		initial = quirks(c.quirks.Load())
+		flipped quirks
+		earlier []canary.Field
+	)
+	for {
+		q := question{Request: req, base: c.base(req.Backend), model: c.target.Model, quirks: initial ^ flipped}
+		q.adapt()
+		reply, r := c.exchange(ctx, q)
+		quirk := c.quirkFor(q, reply.Status, r)
+		if quirk != 0 && !flipped.has(quirk) && q.Fetch == "" {
+			flipped |= quirk
+			earlier = append(earlier, reply.Text.Fields...)
+			continue
+		}
+		if flipped != 0 && reply.Status == canary.Answered && r.generated {
+			c.quirks.Or(uint32(flipped &^ initial))
+			c.quirks.And(^uint32(flipped & initial))
+		}
+		for _, f := range earlier {
+			reply.Text.Fields = append(reply.Text.Fields, canary.Field{Name: "rejected." + f.Name, Text: f.Text})
+		}
+		return reply
+	}
+}
+
+// exchange sends q once. The reading is nil when no reply came.
+func (c *Client) exchange(ctx context.Context, q question) (canary.Reply, *reading) {
+	ctx, f := newFlight(ctx, q.Delivery)
+	defer f.land()
+	req, err := c.probeRequest(ctx, q, f)
+	if err != nil {
+		return canary.Reply{Receipt: canary.Receipt{Status: canary.Unsent, Code: codeBadRequest, SentAt: time.Now()}}, nil
+	}
+	transport := c.kept
+	if q.NewConnection {
+		transport = c.single
+	}
+
+	f.sentAt = time.Now()
+	resp, err := transport.RoundTrip(req) // A transport, unlike an http.Client, follows no redirect.
+	if err != nil {
+		return c.noReply(f.receipt(cmp.Or(stopped(ctx), unreached(err))), err), nil
+	}
+	defer resp.Body.Close()
+
+	r := newReading(c.dialect)
+	r.content.encoded = q.Shape == canary.InSchema
+	var broke ending
+	if err := readBody(resp, r, func() { f.progress(r) }); err != nil {
+		broke = cmp.Or(stopped(ctx), ending{canary.CutOff, codeReset})
+		if errors.Is(err, errEncoding) && ctx.Err() == nil {
+			broke = ending{canary.Malformed, codeEncoding}
+		}
+	}
+	return c.reply(f.receipt(r.conclude(resp, broke)), resp, r), r
+}
+
+func (c *Client) probeRequest(ctx context.Context, q question, f *flight) (*http.Request, error) {
+	var (
+		method = http.MethodGet
+		path   = "/responses/" + url.PathEscape(q.Fetch)
+		body   io.Reader
+		length int64
+		err    error
+	)
+	if (q.Fetch != "" || q.ChainOn != "") && c.target.API != canary.OpenAIResponses {
+		return nil, errors.New("only the Responses API stores replies")
+	}
+	if q.Fetch == "" {
+		var fields object
+		method = http.MethodPost
+		path, fields = c.dialect.request(q)
+		if body, length, err = newBody(fields, q.Tenant, q.Prompt); err != nil {
+			return nil, err
+		}
+		body = f.upload(body, length)
+	}
+	req, err := c.newRequest(ctx, method, q.base+path, q.Tenant, q.Backend, body)
+	if err != nil {
+		return nil, err
+	}
+	req.ContentLength = length
+	req.Header["X-Client-Request-Id"] = []string{strconv.FormatInt(int64(q.ProbeID), 10)}
+	return req, nil
+}

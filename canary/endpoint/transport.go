@@ -1,0 +1,144 @@
+package endpoint
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"crosstalk/canary"
+)
+
+// newTransport builds the connection pool for a target. It speaks HTTP/1.1 only:
+// there a cancel really drops the connection, and probes do not share one.
+func newTransport(t canary.Transport) (*http.Transport, error) {
+	config, err := tlsConfig(t)
+	if err != nil {
+		return nil, err
+	}
+	transport := &http.Transport{
+		DialContext:         dial,
+		TLSClientConfig:     config,
+		TLSHandshakeTimeout: 15 * time.Second,
+		// Shorter than the five seconds after which uvicorn and llama.cpp hang up, so
+		// that a probe, which is never replayed, does not leave on a dying connection.
+		IdleConnTimeout:     4 * time.Second,
+		MaxIdleConnsPerHost: 256,
+		// Gateways buffer the streams they compress, which would hide the first token.
+		DisableCompression:     true,
+		MaxResponseHeaderBytes: maxHeaderBytes,
+		WriteBufferSize:        smallPromptBytes + 2048,
+		OnProxyConnectResponse: func(_ context.Context, _ *url.URL, _ *http.Request, resp *http.Response) error {
+			if resp.StatusCode != http.StatusOK {
+				return errProxyRefused
+			}
+			return nil
+		},
+	}
+	if t.Proxy != "" {
+		proxy, err := url.Parse(string(t.Proxy))
+		if err != nil || proxy.Host == "" || !slices.Contains([]string{"http", "https", "socks5", "socks5h"}, proxy.Scheme) {
+			return nil, errors.New("the proxy is not an http, https or socks5 URL; write it like http://proxy:3128")
+		}
+		transport.Proxy = http.ProxyURL(proxy)
+	}
+	return transport, nil
+}
+
+var errProxyRefused = errors.New("the proxy refused the tunnel")
+
+func tlsConfig(t canary.Transport) (*tls.Config, error) {
+	config := &tls.Config{MinVersion: tls.VersionTLS12}
+	if t.CA != "" {
+		roots, err := x509.SystemCertPool()
+		if err != nil {
+			roots = x509.NewCertPool()
+		}
+		if !roots.AppendCertsFromPEM([]byte(t.CA)) {
+			return nil, errors.New("the CA holds no certificate; give it in PEM form")
+		}
+		config.RootCAs = roots
+	}
+	if t.ClientCert != "" || t.ClientKey != "" {
+		pair, err := tls.X509KeyPair([]byte(t.ClientCert), []byte(t.ClientKey))
+		if err != nil {
+			return nil, errors.New("the client certificate and key are not a pair; give both, in PEM form, with the key unencrypted")
+		}
+		config.Certificates = []tls.Certificate{pair}
+	}
+	return config, nil
+}
+
+func dial(ctx context.Context, network, address string) (net.Conn, error) {
+	dialer := net.Dialer{Timeout: 15 * time.Second}
+	conn, err := dialer.DialContext(ctx, network, address)
+	if err != nil {
+		return nil, err
+	}
+	return &patientConn{Conn: conn, closed: make(chan struct{})}, nil
+}
+
+// patientConn holds back a failed write until the connection has been read out. A
+// server that rejects a prompt half-way through sends its status and hangs up, and
+// net/http would otherwise report the broken pipe and drop the status.
+type patientConn struct {
+	net.Conn
+	closed chan struct{}
+	once   sync.Once
+}
+
+const (
+	writePatience = 5 * time.Second
+	// maxAlertBytes is the size of a TLS alert, which is sent while closing and so
+	// must not wait for the close.
+	maxAlertBytes = 96
+)
+
+func (c *patientConn) Write(p []byte) (int, error) {
+	n, err := c.Conn.Write(p)
+	if err != nil && len(p) > maxAlertBytes {
+		select {
+		case <-c.closed:
+		case <-time.After(writePatience):
+		}
+	}
+	return n, err
+}
+
+func (c *patientConn) Close() error {
+	c.once.Do(func() { close(c.closed) })
+	return c.Conn.Close()
+}
+
+// unreached says why a request got no reply. The error's own text is never shown,
+// since it can quote the peer's bytes.
+func unreached(err error) ending {
+	var (
+		op  *net.OpError
+		dns *net.DNSError
+	)
+	errors.As(err, &op)
+	switch text := err.Error(); {
+	case errors.Is(err, errProxyRefused), op != nil && (op.Op == "proxyconnect" || strings.HasPrefix(op.Op, "socks")):
+		return ending{canary.Unreachable, codeProxy}
+	case errors.As(err, &dns):
+		return ending{canary.Unreachable, codeDNS}
+	case op != nil && op.Op == "dial":
+		return ending{canary.Unreachable, codeConnect}
+	case strings.Contains(text, "response headers exceeded"):
+		return ending{canary.Malformed, codeHeaderLimit}
+	case containsAny(text, "malformed", "Content-Length", "transfer encoding") && !errors.Is(err, io.ErrUnexpectedEOF):
+		return ending{canary.Malformed, codeNotHTTP}
+	case containsAny(text, "tls:", "x509:", "TLS handshake"):
+		return ending{canary.Unreachable, codeTLS}
+	}
+	return ending{canary.Unreachable, codeReset}
+}

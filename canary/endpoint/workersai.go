@@ -1,0 +1,51 @@
+package endpoint
+
+import (
+	"net/url"
+
+	"crosstalk/canary"
+)
+
+// workersAI is Cloudflare Workers AI's own API. Its models answer either in a
+// "response" field or with a whole chat completion.
+type workersAI struct{ chat }
+
+func (workersAI) request(q question) (string, object) {
+	body := object{"messages": q.messages(), "max_tokens": q.ReplyTokens}
+	if q.Stream {
+		body["stream"] = true
+	}
+	switch q.Shape {
+	case canary.InTool:
+		body["tools"] = q.functions()
+	case canary.InSchema:
+		body["response_format"] = object{"type": "json_schema", "json_schema": q.schema()}
+	}
+	return (&url.URL{Path: "/run/" + q.model}).EscapedPath(), body
+}
+
+func (w workersAI) read(event *node, r *reading) {
+	result := event.get("result")
+	if result != nil {
+		event = result
+	}
+	w.chat.read(event, r)
+	if event.get("choices") != nil {
+		return
+	}
+	response, calls := event.get("response"), event.get("tool_calls")
+	if response != nil {
+		// A token that looks like a number comes as one, and a structured answer as an object.
+		r.take(&r.content, response)
+	}
+	readToolCalls(calls, r)
+	r.finishWith(event.get("finish_reason").str())
+	if response != nil || calls != nil {
+		r.known = true
+		r.ended = r.ended || result != nil
+	}
+}
+
+// finished also takes the end marker alone, since the "response" format has no
+// finish reason.
+func (workersAI) finished(r *reading) bool { return r.finish != "" || r.ended }
