@@ -31,6 +31,8 @@ type Config struct {
 
 	// Files lists the config file and every file it names, for reloading.
 	Files []string `json:"-"`
+	// Warnings are what is valid but may not be meant, for the operator to see.
+	Warnings []Problem `json:"-"`
 }
 
 // ReceiverType names a kind of alert receiver.
