@@ -35,38 +35,23 @@ func newBody(fields object, tenant canary.Tenant, spec prompt.Spec) (body io.Rea
 	if len(parts) != 2 && len(parts) != 3 {
 		return nil, 0, errors.New("the body has no one place for the prompt")
 	}
-	size := spec.Len()
-	if size <= smallPromptBytes {
-		whole, err := smallBody(parts, spec, size)
-		return bytes.NewReader(whole), int64(len(whole)), err
-	}
-
-	var breaks breakCounter
-	if _, err := io.Copy(&breaks, spec.Reader()); err != nil {
-		return nil, 0, err
-	}
 	text := spec.Reader()
-	readers := []io.Reader{bytes.NewReader(parts[0])}
+	readers := append(make([]io.Reader, 0, 5), bytes.NewReader(parts[0]))
 	if len(parts) == 3 {
 		readers = append(readers, &escaper{text: io.LimitReader(text, int64(spec.SharedBytes))}, bytes.NewReader(parts[1]))
 	}
-	readers = append(readers, &escaper{text: text}, bytes.NewReader(parts[len(parts)-1]))
-	around := len(envelope) - (len(parts)-1)*len(promptSlotJSON)
-	return io.MultiReader(readers...), int64(around+size) + int64(breaks), nil
-}
+	body = io.MultiReader(append(readers, &escaper{text: text}, bytes.NewReader(parts[len(parts)-1]))...)
 
-func smallBody(parts [][]byte, spec prompt.Spec, size int) ([]byte, error) {
-	text := make([]byte, size)
-	if _, err := io.ReadFull(spec.Reader(), text); err != nil {
-		return nil, err
+	size := spec.Len()
+	if size <= smallPromptBytes {
+		whole := bytes.NewBuffer(make([]byte, 0, len(envelope)+size+bytes.MinRead))
+		_, err := whole.ReadFrom(body)
+		return whole, int64(whole.Len()), err
 	}
-	last := parts[len(parts)-1]
-	body := append(make([]byte, 0, len(parts[0])+size+len(last)+64), parts[0]...)
-	if len(parts) == 3 {
-		shared := min(spec.SharedBytes, size)
-		body, text = append(appendEscaped(body, text[:shared]), parts[1]...), text[shared:]
-	}
-	return append(appendEscaped(body, text), last...), nil
+	var breaks breakCounter
+	_, err = io.Copy(&breaks, spec.Reader())
+	around := len(envelope) - (len(parts)-1)*len(promptSlotJSON)
+	return body, int64(around+size) + int64(breaks), err
 }
 
 // addFields puts a tenant's fields over ours. Where both are objects, such as
@@ -89,18 +74,6 @@ func addFields(fields object, extra map[string]canary.Secret) {
 
 var lineBreak = []byte{'\n'}
 
-// appendEscaped writes prompt text as JSON, in which only its line breaks differ.
-func appendEscaped(dst, text []byte) []byte {
-	for {
-		line, rest, more := bytes.Cut(text, lineBreak)
-		dst = append(dst, line...)
-		if !more {
-			return dst
-		}
-		dst, text = append(dst, `\n`...), rest
-	}
-}
-
 type breakCounter int64
 
 func (c *breakCounter) Write(p []byte) (int, error) {
@@ -108,22 +81,22 @@ func (c *breakCounter) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// escaper reads prompt text as JSON.
+// escaper reads prompt text as JSON, in which only its line breaks differ.
 type escaper struct {
-	text        io.Reader
-	buf, unread []byte
+	text   io.Reader
+	unread []byte
 }
 
 func (e *escaper) Read(p []byte) (int, error) {
+	plain := 0
 	if len(e.unread) == 0 {
 		n, err := e.text.Read(p)
-		if n == 0 || bytes.IndexByte(p[:n], '\n') < 0 {
+		if plain = bytes.IndexByte(p[:n], '\n'); plain < 0 {
 			return n, err
 		}
-		e.buf = appendEscaped(e.buf[:0], p[:n])
-		e.unread = e.buf
+		e.unread = bytes.ReplaceAll(p[plain:n], lineBreak, []byte(`\n`))
 	}
-	n := copy(p, e.unread)
+	n := copy(p[plain:], e.unread)
 	e.unread = e.unread[n:]
-	return n, nil
+	return plain + n, nil
 }

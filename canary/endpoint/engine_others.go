@@ -43,7 +43,7 @@ func readLlamaCpp(ctx context.Context, p *place) ([]canary.Worker, page) {
 func readOllama(ctx context.Context, p *place) ([]canary.Worker, page) {
 	pg := p.get(ctx, "/api/ps")
 	version := ""
-	if pg.json.is(objectKind) {
+	if pg.json.get("models").is(arrayKind) {
 		version = p.get(ctx, "/api/version").json.get("version").str()
 	}
 	if version == "" {

@@ -1,6 +1,7 @@
 package endpoint
 
 import (
+	"bufio"
 	"compress/gzip"
 	"errors"
 	"io"
@@ -28,7 +29,11 @@ func decompress(resp *http.Response, limit int64) (io.Reader, error) {
 	if !strings.EqualFold(resp.Header.Get("Content-Encoding"), "gzip") {
 		return resp.Body, nil
 	}
-	body, err := gzip.NewReader(io.LimitReader(resp.Body, limit))
+	zipped := bufio.NewReader(io.LimitReader(resp.Body, limit))
+	if magic, _ := zipped.Peek(2); string(magic) != "\x1f\x8b" {
+		return zipped, nil // A proxy unpacked it and left the header.
+	}
+	body, err := gzip.NewReader(zipped)
 	if err != nil {
 		return nil, errEncoding
 	}

@@ -97,18 +97,19 @@ type patientConn struct {
 
 const (
 	writePatience = 5 * time.Second
-	// maxAlertBytes is the size of a TLS alert, which is sent while closing and so
-	// must not wait for the close.
+	// maxAlertBytes is the size of a TLS alert. One is sent while closing, and so must
+	// not wait for the close.
 	maxAlertBytes = 96
 )
 
 func (c *patientConn) Write(p []byte) (int, error) {
 	n, err := c.Conn.Write(p)
-	if err != nil && len(p) > maxAlertBytes {
-		select {
-		case <-c.closed:
-		case <-time.After(writePatience):
-		}
+	if err == nil || len(p) <= maxAlertBytes {
+		return len(p), nil // If it failed, the next read or longer write says so.
+	}
+	select {
+	case <-c.closed:
+	case <-time.After(writePatience):
 	}
 	return n, err
 }
