@@ -32,7 +32,7 @@ func (s *Server) anthropicModel() object {
 func (a *anthropicAPI) key() string { return firstKey(a.r, "X-Api-Key") }
 
 func (a *anthropicAPI) parse(body []byte) *failure {
-	b := struct {
+	var b struct {
 		Model        string    `json:"model"`
 		MaxTokens    int       `json:"max_tokens"`
 		System       any       `json:"system"`
@@ -40,9 +40,9 @@ func (a *anthropicAPI) parse(body []byte) *failure {
 		Tools        []any     `json:"tools"`
 		ToolChoice   any       `json:"tool_choice"`
 		OutputConfig any       `json:"output_config"`
-		Temperature  float64   `json:"temperature"`
+		Temperature  *float64  `json:"temperature"`
 		Stream       bool      `json:"stream"`
-	}{Temperature: 1}
+	}
 	switch f := decodeBody(body, &b); {
 	case a.r.Header.Get(anthropicVersion) == "":
 		return invalidf("", "anthropic-version: header is required")
@@ -52,7 +52,7 @@ func (a *anthropicAPI) parse(body []byte) *failure {
 		return invalidf("", "max_tokens: Field required")
 	case len(b.Messages) == 0:
 		return invalidf("", "messages: at least one message is required")
-	case a.s.cfg.Reasoning && b.Temperature != 1:
+	case a.s.cfg.Reasoning && b.Temperature != nil && *b.Temperature != 1:
 		return invalidf("", "`temperature` is deprecated for this model.")
 	}
 	req := a.req

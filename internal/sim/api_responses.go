@@ -20,7 +20,7 @@ type responsesBody struct {
 	Instructions       string   `json:"instructions"`
 	MaxOutputTokens    *int     `json:"max_output_tokens"`
 	PreviousResponseID string   `json:"previous_response_id"`
-	Store              bool     `json:"store"`
+	Store              *bool    `json:"store"`
 	Stream             bool     `json:"stream"`
 	Temperature        *float64 `json:"temperature"`
 	Text               any      `json:"text"`
@@ -28,6 +28,8 @@ type responsesBody struct {
 	ToolChoice         any      `json:"tool_choice"`
 	CacheSalt          string   `json:"cache_salt"`
 }
+
+func (b responsesBody) stores() bool { return b.Store == nil || *b.Store }
 
 // leastOutputTokens is the smallest max_output_tokens that OpenAI takes.
 const leastOutputTokens = 16
@@ -43,7 +45,6 @@ func (a *responsesAPI) key() string { return firstKey(a.r, "Api-Key") }
 
 func (a *responsesAPI) parse(body []byte) *failure {
 	b, req := &a.body, a.req
-	b.Store = true
 	switch f := decodeBody(body, b); {
 	case f != nil:
 		return f
@@ -105,7 +106,7 @@ func (a *responsesAPI) response(status string, output []object) object {
 	return object{
 		"id": "resp_" + a.id, "object": "response", "created_at": a.arrived.Unix(), "status": status, "model": a.model(),
 		"output": output, "error": nil, "incomplete_details": nil, "usage": nil, "metadata": object{},
-		"instructions": orNull(b.Instructions), "max_output_tokens": b.MaxOutputTokens, "store": b.Store,
+		"instructions": orNull(b.Instructions), "max_output_tokens": b.MaxOutputTokens, "store": b.stores(),
 		"previous_response_id": orNull(b.PreviousResponseID), "temperature": b.Temperature, "top_p": 1, "truncation": "disabled",
 		"text":  firstOf(b.Text, object{"format": object{"type": "text"}}),
 		"tools": append([]any{}, b.Tools...), "tool_choice": firstOf(b.ToolChoice, "auto"), "parallel_tool_calls": true,
@@ -162,7 +163,7 @@ func (a *responsesAPI) whole() object {
 		"output_tokens": t.generated, "output_tokens_details": object{"reasoning_tokens": t.thinking},
 		"total_tokens": t.prompt + t.generated,
 	}
-	if a.body.Store {
+	if a.body.stores() {
 		stored := storedResponse{id: "resp_" + a.id, owner: a.req.tenant, body: encode(body), history: a.history}
 		stored.history.add("assistant", a.out.text(content)+a.out.text(toolArguments))
 		if a.req.stream && a.req.faults.has(NoOwnerCheck) {

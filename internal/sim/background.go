@@ -39,7 +39,6 @@ func (b *backend) serveOthers(callerTokens int) {
 			}
 		}
 		b.finishOthers(residentOthers)
-		b.gateway.serveOther(b.rng)
 	}
 	b.background.due += int(float64(callerTokens) * share / (1 - share))
 }

@@ -151,6 +151,25 @@ func TestBusyPoolGivesWrongAnswersButSeldomACallersText(t *testing.T) {
 	}
 }
 
+func TestOnABusyGatewayOthersUsuallyGetTheUnreadReply(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, instant(Config{Faults: []Fault{ConnectionDesync}, Background: 0.95}))
+	r.ask(r.note("alpha", 300, askAll), nil)
+	r.until(func(b *backend) bool {
+		conn := b.gateway.idle[0]
+		conn.unread = newPendingReply() // As a cancel after the last token leaves it.
+		conn.unread.finish = stopped
+		close(conn.unread.done)
+		return true
+	})
+	for i := range 12 {
+		r.ask(r.note(tenants[i%2], 300, askAll), nil)
+	}
+	if r.wrong != 12 || r.foreign > 3 {
+		t.Errorf("%d wrong and %d foreign replies, want 12 and few", r.wrong, r.foreign)
+	}
+}
+
 func TestHealthyBusyPoolStaysRightUnderPressure(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, Config{Background: 0.95})

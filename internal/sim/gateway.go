@@ -97,6 +97,9 @@ func (b *backend) relayCarelessly(ctx context.Context, req *request, out *reply)
 func (b *backend) takeConnection() *connection {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	if b.rng.Float64() < b.cfg.Background {
+		b.gateway.serveOther(b.rng)
+	}
 	idle := b.gateway.idle
 	if last := len(idle) - 1; last >= 0 && time.Since(idle[last].since) < connectionIdle {
 		b.gateway.idle = idle[:last]

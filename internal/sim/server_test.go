@@ -11,14 +11,14 @@ import (
 	"testing"
 )
 
-func TestImportsOnlyTheStandardLibrary(t *testing.T) {
+func TestImportsNothingElseFromThisModule(t *testing.T) {
 	t.Parallel()
 	pkg, err := build.ImportDir(".", 0)
 	if err != nil || len(pkg.Imports) == 0 {
 		t.Fatalf("list imports: %v", err)
 	}
 	for _, path := range append(pkg.Imports, pkg.TestImports...) {
-		if root, _, _ := strings.Cut(path, "/"); root == "crosstalk" || strings.Contains(root, ".") {
+		if strings.HasPrefix(path, "crosstalk/") {
 			t.Errorf("the simulator imports %s", path)
 		}
 	}

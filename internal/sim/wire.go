@@ -2,10 +2,12 @@ package sim
 
 import (
 	"bytes"
-	"encoding/json"
+	"cmp"
 	"errors"
 	"net/http"
 	"strings"
+
+	"github.com/go-json-experiment/json"
 )
 
 func (x *exchange) read() ([]byte, *failure) {
@@ -24,11 +26,13 @@ func (x *exchange) read() ([]byte, *failure) {
 	return body.Bytes(), nil
 }
 
-// decodeBody never quotes the body in its failure.
+// decodeBody never quotes a value in its failure. It avoids encoding/json, which
+// would double the cost of a long prompt.
 func decodeBody(body []byte, into any) *failure {
 	err := json.Unmarshal(body, into)
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return invalidf(wrong.Field, "Invalid type for '%s'.", wrong.Field)
+	if wrong, ok := errors.AsType[*json.SemanticError](err); ok {
+		field := wrong.JSONPointer.LastToken()
+		return invalidf(field, "Invalid type for '%s'.", cmp.Or(field, "body"))
 	}
 	if err != nil {
 		return invalidf("", "The request body is not valid JSON.")
