@@ -72,7 +72,7 @@ func (n *node) readFields(fields []field) bool {
 		}
 	}
 	if n.shape != mapping {
-		n.fail("must be a mapping; write field: value, with a space after the colon, for any of %s", strings.Join(names, ", "))
+		n.fail("must be a mapping; write field: value, with a space after the colon, for fields such as %s", strings.Join(names[:min(4, len(names))], ", "))
 		return false
 	}
 	for _, c := range n.children {

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-const looseProblem = `holds a word with no value; put a space after each colon, and inside { } put a value with commas in quotes, as in "1,048,576"`
+const looseProblem = "holds a word with no value; write field: value with a space after the colon, and put a value with commas in quotes"
 
 // synonyms maps what other tools call a thing to what it may be called here.
 var synonyms = map[string][]string{

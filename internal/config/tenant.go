@@ -40,8 +40,14 @@ func finishTenants(n *node, t *targetDraft) {
 		if !item.usable() {
 			continue
 		}
-		identity := fmt.Sprintf("%q %q %q", string(tenant.Key), revealed(tenant.Headers), revealed(tenant.Body))
-		if other, same := seen[identity]; same {
+		key, replacedBy := tenant.Key, replacingHeader(t.API, *tenant)
+		if replacedBy != "" {
+			key = ""
+		}
+		identity := fmt.Sprintf("%q %q %q", string(key), revealed(tenant.Headers), revealed(tenant.Body))
+		if other, same := seen[identity]; same && replacedBy != "" {
+			item.fail("%s and %s share the header %s, which replaces their keys, so the endpoint sees one tenant; remove it, or give each its own", other, tenant.Name, replacedBy)
+		} else if same {
 			item.fail("%s and %s would send the same key, headers and body, so the endpoint sees one tenant; give each its own key (any two words, if the server checks none)", other, tenant.Name)
 		}
 		seen[identity] = tenant.Name
@@ -49,6 +55,25 @@ func finishTenants(n *node, t *targetDraft) {
 			n.at("url").fail("holds a tenant's key, and this URL is shown in pages and evidence; remove the key from it")
 		}
 	}
+}
+
+// replacingHeader returns the tenant's header that is sent in place of its key, or "".
+func replacingHeader(api canary.API, t canary.Tenant) string {
+	carriers := []string{"Authorization"}
+	switch api {
+	case canary.Anthropic:
+		carriers = []string{"X-Api-Key"}
+	case canary.Gemini:
+		carriers = []string{"X-Goog-Api-Key"}
+	case canary.AzureOpenAI:
+		carriers = append(carriers, "Api-Key")
+	}
+	for _, name := range carriers {
+		if t.Headers[name] != "" {
+			return name
+		}
+	}
+	return ""
 }
 
 // overlaid returns under with over's entries on top, or nil if both are empty.

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -65,6 +66,8 @@ func (n *node) child(at *yaml.Node) *node {
 	return &node{source: n.source, parent: n, line: at.Line, column: at.Column}
 }
 
+var thousandsPattern = regexp.MustCompile(`^[0-9]{3}$`)
+
 func (n *node) fillMapping(y *yaml.Node, depth int) {
 	n.shape = mapping
 	own := map[string]*node{}
@@ -81,6 +84,8 @@ func (n *node) fillMapping(y *yaml.Node, depth int) {
 		case key.Kind != yaml.ScalarNode:
 			c.key = ""
 			c.fail("a field's name must be plain text; if this is a {{ template }}, render it first")
+		case c.loose && len(n.children) > 0 && thousandsPattern.MatchString(c.key):
+			n.children[len(n.children)-1].fail(`is split at its commas, because it stands inside { }; put it in quotes, as in "1,048,576"`)
 		case key.Tag == "!!merge":
 			merged = append(merged, c.items()...)
 		case first != nil:

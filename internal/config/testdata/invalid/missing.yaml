@@ -1,0 +1,7 @@
+targets:
+  - name: prod
+  - url: http://127.0.0.1:8000/v1
+    model:
+    tenants:
+      - key: s3cr3t-a
+  - prod

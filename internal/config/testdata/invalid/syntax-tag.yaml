@@ -1,0 +1,1 @@
+secret_key: !!int s3cr3t

@@ -1,0 +1,6 @@
+targets:
+  - name: prod
+    url: http://127.0.0.1:8000/v1
+    model: m
+    tenants:
+      - {name: alpha, key: ${ALPHA_KEY}}
