@@ -86,3 +86,15 @@ func threeFigures(value float64) string {
 	}
 	return strings.TrimSuffix(fmt.Sprintf("%.3g", value), ".0")
 }
+
+// StepOf returns the narrow range that a length is charted in: an eighth of a
+// doubling, or half of one for short prompts.
+func StepOf(tokens int) Band {
+	perDoubling := 8.0
+	if tokens <= shortTokens {
+		perDoubling = 2
+	}
+	edge := func(step float64) int { return int(math.Exp2(step / perDoubling)) }
+	step := math.Ceil(math.Log2(float64(max(tokens, 2))) * perDoubling)
+	return Band{Low: edge(step - 1), High: edge(step)}
+}

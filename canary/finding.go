@@ -9,7 +9,10 @@ import (
 // Finding is one thing wrong, with its evidence. It never changes, and holds no
 // reply text.
 type Finding struct {
-	ID       int64     `json:"id,omitempty"` // Set by the store.
+	// The store sets these. IncidentID stays zero in `check`, and for an accepted kind.
+	ID         int64 `json:"id,omitempty"`
+	IncidentID int64 `json:"incident_id,omitempty"`
+
 	Kind     Kind      `json:"kind"`
 	Target   string    `json:"target"`
 	At       time.Time `json:"at"`

@@ -33,6 +33,7 @@ const (
 	DeepRound     RoundKind = "deep"      // Its deep schedule.
 	ScenarioRound RoundKind = "scenario"  // A scenario's own schedule.
 	RolloutRound  RoundKind = "rollout"   // A deep round after a deploy or an engine change.
+	CatchUpRound  RoundKind = "catch_up"  // The parts of a deep round that failed or are overdue.
 	VisitRound    RoundKind = "visit"     // A return to a planted session.
 	FollowUpRound RoundKind = "follow_up" // One step from a symptom toward its cause.
 	RetestRound   RoundKind = "retest"    // One step of a retest that a person asked for.

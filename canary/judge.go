@@ -1,0 +1,137 @@
+package canary
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"crosstalk/canary/prompt"
+)
+
+// Evidence is a reply, and what the scanner found in it.
+type Evidence struct {
+	Intent Intent
+	Reply  Reply
+	// Recall is the share of the probe's own marker that its answer gave.
+	Recall float64
+	// Whole and Partial name the donors of markers that the request did not
+	// declare, whole or in part.
+	Whole, Partial []Donor
+}
+
+const (
+	// enoughRecall lets a model miscopy a word or two and still be right.
+	enoughRecall = 0.75
+	// clockSkew is how far apart two replicas' clocks may be.
+	clockSkew = 5 * time.Minute
+)
+
+// Judge marks one reply on status, own answer and foreign markers. It changes
+// nothing. A wrong answer is Suspect as a probe, but is no finding by itself.
+func (s *State) Judge(t Target, e Evidence) (Outcome, []Finding) {
+	p := Probe{Intent: e.Intent, Outcome: Outcome{Receipt: e.Reply.Receipt, Answer: mark(e)}}
+	if p.Outcome.Status == Answered && p.Prompt.Form != prompt.Random {
+		answer := strings.ToLower(e.Reply.Text.Answer)
+		p.Outcome.Head = strings.Contains(answer, p.Prompt.Head())
+		p.Outcome.Tail = strings.Contains(answer, p.Prompt.Tail())
+	}
+
+	var findings []Finding
+	for _, donor := range e.Whole {
+		switch {
+		case p.Purpose == ToBeCaught && donor.ProbeID == p.ID:
+			p.Outcome.Caught = donor.Target == p.Target
+		case !donor.At.After(p.Outcome.EndedAt().Add(clockSkew)):
+			findings = append(findings, leak(t, p, donor))
+		}
+	}
+	if len(findings) == 0 && len(e.Partial) > 0 {
+		f := p.Finding(MarkerFragment, "Part of a marker sent by %s came back to tenant %s in a %s-token probe.",
+			e.Partial[0].describe(p.Target), p.Tenant, FormatTokens(p.Tokens))
+		f.Donor = &e.Partial[0]
+		findings = append(findings, f)
+	}
+	findings = append(findings, s.symptoms(p, e.Reply)...)
+
+	p.Outcome.Verdict = ownVerdict(p)
+	if len(findings) > 0 {
+		p.Outcome.Verdict = VerdictOf(findings)
+	}
+	return p.Outcome, findings
+}
+
+// VerdictOf returns the worst verdict among findings, and Pass if there are none.
+func VerdictOf(findings []Finding) Verdict {
+	worst := Pass
+	for _, f := range findings {
+		worst = Worst(worst, f.Kind.Verdict())
+	}
+	return worst
+}
+
+func mark(e Evidence) Answer {
+	switch {
+	case e.Reply.Status != Answered || e.Intent.Purpose != ToAnswer:
+		return ""
+	case e.Recall >= enoughRecall:
+		return Right
+	case e.Reply.Refused:
+		return Refused
+	case e.Reply.Exhausted:
+		return Exhausted
+	default:
+		return Wrong
+	}
+}
+
+// ownVerdict is the verdict of a probe that gave no finding.
+func ownVerdict(p Probe) Verdict {
+	o := p.Outcome
+	switch {
+	case o.Status == Unsent, p.Purpose == ToStir, p.Purpose == ToBeCaught && o.Caught:
+		return ""
+	case o.Answer == Right:
+		return Pass
+	case o.Answer == Wrong:
+		return Suspect
+	case p.Purpose != ToBeRejected:
+		return Blind
+	case p.Band.Past() && o.Status == OverLimit:
+		return Pass
+	case !p.Band.Past() && (o.Status == Rejected || o.Status == Unauthorized):
+		return Pass // Another tenant's stored reply was kept from it.
+	default:
+		return Blind
+	}
+}
+
+func leak(t Target, p Probe, donor Donor) Finding {
+	kind := CrossTenantLeak
+	if donor.Target == p.Target && !t.Tenant(donor.Tenant).Apart(t.Tenant(p.Tenant)) {
+		kind = CrossRequestLeak
+	}
+	f := p.Finding(kind, "A marker sent by %s came back to tenant %s in a %s-token probe.",
+		donor.describe(p.Target), p.Tenant, FormatTokens(p.Tokens))
+	f.Donor = &donor
+	return f
+}
+
+func (d Donor) describe(receiverTarget string) string {
+	switch d.Target {
+	case "":
+		return fmt.Sprintf("probe %d", d.ProbeID)
+	case receiverTarget:
+		return "tenant " + d.Tenant
+	default:
+		return fmt.Sprintf("tenant %s of target %s", d.Tenant, d.Target)
+	}
+}
+
+// Finding returns a finding that p is the evidence for.
+func (p Probe) Finding(kind Kind, format string, args ...any) Finding {
+	return Finding{
+		Kind: kind, Target: p.Target, At: p.Outcome.EndedAt(), RoundID: p.RoundID, Scenario: p.Scenario, Band: p.Band,
+		Summary: fmt.Sprintf(format, args...), ProbeID: p.ID, Tenant: p.Tenant, Tokens: p.Tokens,
+		RequestID: p.Outcome.RequestID, Backend: p.Backend(),
+	}
+}

@@ -1,0 +1,143 @@
+package canary
+
+import (
+	"cmp"
+	"slices"
+)
+
+// leadChance is the chance below which a scenario's share of wrong answers is
+// worth running it again for.
+const leadChance = 0.15
+
+// queueFollowUps queues one follow-up for each cell of r that showed a symptom
+// and is not already being followed or explained.
+func (s *State) queueFollowUps(t Target, r Result) {
+	for _, c := range slices.Clone(s.Cells) {
+		probes := slices.DeleteFunc(slices.Clone(r.Probes), func(p Probe) bool { return KeyOf(p.Scenario, p.Band) != c.Key() })
+		f, ok := s.leadIn(c, probes, r.Findings)
+		waiting := slices.IndexFunc(s.FollowUps, func(x FollowUp) bool { return x.key() == c.Key() && x.Retest == nil })
+		switch {
+		case !ok || s.explained(f):
+			continue
+		case waiting >= 0 && kindRank(s.FollowUps[waiting].Kind) <= kindRank(f.Kind):
+			continue
+		case waiting >= 0:
+			s.FollowUps = slices.Delete(s.FollowUps, waiting, waiting+1)
+		}
+		f.Pinned = slices.ContainsFunc(t.Backends, func(b Backend) bool { return b.Name == f.Backend })
+		s.surround(&f, c, r.Probes)
+		s.FollowUps = append(s.FollowUps, f)
+	}
+	// Retests come first, then the worst kinds. Among equals the shortest is the
+	// cheapest to repeat, and what it explains need not be followed.
+	slices.SortStableFunc(s.FollowUps, func(a, b FollowUp) int {
+		return cmp.Or(cmp.Compare(a.rank(), b.rank()), cmp.Compare(a.Tokens, b.Tokens))
+	})
+}
+
+func (f FollowUp) rank() int {
+	if f.Retest != nil {
+		return -1
+	}
+	return kindRank(f.Kind)
+}
+
+func kindRank(k Kind) int { return slices.Index(Kinds(), k) }
+
+// leadIn returns the worst symptom among one cell's probes.
+func (s *State) leadIn(c Cell, probes []Probe, findings []Finding) (FollowUp, bool) {
+	if c.Band.Past() {
+		return FollowUp{}, false // There is no length to find, and no answer to repeat.
+	}
+	var answers Tally
+	for _, p := range probes {
+		if p.marked() {
+			answers.add(p.Outcome.Answer == Wrong)
+		}
+	}
+	worthRepeating := c.Scenario.ByLength() || chanceOf(answers, s.baseline(c).fumbleRate()) < leadChance
+
+	var lead FollowUp
+	consider := func(p Probe, kind Kind, confirmed bool) {
+		if lead.Kind == "" || kindRank(kind) < kindRank(lead.Kind) {
+			lead = FollowUp{
+				Kind: kind, Confirmed: confirmed, Scenario: c.Scenario, Band: c.Band, Tokens: p.Tokens,
+				Stream: p.Delivery.Stream, Backend: p.Backend(), Lead: answers,
+			}
+		}
+	}
+	for _, p := range probes {
+		for _, f := range findings {
+			if f.ProbeID == p.ID && followable(f.Kind, c.Scenario) {
+				consider(p, f.Kind, true)
+			}
+		}
+		switch {
+		case p.marked() && p.Outcome.Answer == Wrong && worthRepeating:
+			consider(p, WrongAnswer, false)
+		case c.Scenario.ByLength() && !c.Band.Short() && s.lostAnEnd(p):
+			consider(p, TruncatedPrompt, false)
+		}
+	}
+	if !c.Scenario.ByLength() {
+		lead.Backend = "" // A scenario is run again whole, wherever its probes land.
+	}
+	return lead, lead.Kind != "" && c.Scenario != Control
+}
+
+func followable(kind Kind, scenario Scenario) bool {
+	switch kind {
+	case CrossTenantLeak, CrossRequestLeak, MarkerFragment:
+		return true
+	case UsageMismatch, CapacityMismatch, EarlyFirstToken:
+		return scenario.ByLength()
+	default:
+		return false
+	}
+}
+
+// lostAnEnd reports whether a model that reliably gives both end values left one
+// out. Healthy models forget the start of a long prompt, so that counts only
+// when no usage vouches for its length.
+func (s *State) lostAnEnd(p Probe) bool {
+	reliable := s.Ends.Total() >= 6 && s.Ends.Wrong*20 <= s.Ends.Total()
+	o := p.Outcome
+	return reliable && o.Answer == Right && (!o.Tail || !o.Head && o.Usage.Prompt == 0)
+}
+
+// baseline tallies how the model answers where nothing is wrong: in the cell's
+// own past, or in short prompts if that is worse or there is little of it.
+func (s *State) baseline(c Cell) Tally {
+	var short Tally
+	for _, other := range s.Cells {
+		if other.Scenario == Ladder && other.Band.Short() {
+			short = short.plus(other.Answers.All())
+		}
+	}
+	if own := c.Answers.All(); own.Right > 0 && own.fumbleRate() > short.fumbleRate() {
+		return own
+	}
+	return short
+}
+
+// surround gives f what the round showed around its lead.
+func (s *State) surround(f *FollowUp, c Cell, probes []Probe) {
+	f.Baseline = s.baseline(c)
+	f.Recorded = c.Answers.All().Right >= leastRecord
+	for _, p := range probes {
+		if !p.Scenario.ByLength() || !p.marked() {
+			continue
+		}
+		if p.Band.Short() && p.Band != c.Band {
+			f.Baseline.add(p.Outcome.Answer == Wrong)
+		}
+		if p.Outcome.Verdict != Pass || f.Backend != "" && p.Backend() != f.Backend && p.Tokens > shortTokens {
+			continue
+		}
+		if p.Tokens < f.Tokens*9/10 {
+			f.Below = max(f.Below, p.Tokens)
+		} else if p.Tokens > f.Tokens*11/10 && (f.Above == 0 || p.Tokens < f.Above) {
+			f.Above = p.Tokens
+		}
+	}
+}

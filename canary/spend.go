@@ -1,0 +1,96 @@
+package canary
+
+import (
+	"fmt"
+	"math"
+	"strings"
+)
+
+// Spend is an amount of a budget, kept in both of its units.
+type Spend struct {
+	Tokens int64 `json:"tokens"`
+	// Money is in millionths of the budget's currency.
+	Money int64 `json:"money,omitempty"`
+}
+
+// Plus adds two amounts.
+func (s Spend) Plus(t Spend) Spend { return Spend{s.Tokens + t.Tokens, s.Money + t.Money} }
+
+// Minus subtracts t from s.
+func (s Spend) Minus(t Spend) Spend { return Spend{s.Tokens - t.Tokens, s.Money - t.Money} }
+
+// Times scales s.
+func (s Spend) Times(n float64) Spend {
+	return Spend{int64(math.Ceil(float64(s.Tokens) * n)), int64(math.Ceil(float64(s.Money) * n))}
+}
+
+// Account names a share of a day's budget.
+type Account string
+
+// The accounts.
+const (
+	ShortAccount    Account = "short"
+	DeepAccount     Account = "deep"
+	FollowUpAccount Account = "follow_up"
+	// ExtraAccount pays for rollouts, catch-ups and repeats of short fumbles.
+	ExtraAccount Account = "extra"
+	// CheckAccount counts against a budget only if the operator declared one.
+	CheckAccount Account = "check"
+)
+
+// Declared reports whether the operator set a limit.
+func (b Budget) Declared() bool { return b.Tokens > 0 || b.Money > 0 }
+
+// Cost is what a probe with that usage spends.
+func (b Budget) Cost(promptTokens, replyTokens int) Spend {
+	return Spend{
+		Tokens: int64(promptTokens + replyTokens),
+		Money:  int64(math.Ceil(float64(promptTokens)*b.InputPrice + float64(replyTokens)*b.OutputPrice)),
+	}
+}
+
+// Amount is s in the unit that the budget is set in.
+func (b Budget) Amount(s Spend) int64 {
+	if b.Money > 0 {
+		return s.Money
+	}
+	return s.Tokens
+}
+
+// Format writes an Amount for a person: "$4.20" or "3.1M tokens".
+func (b Budget) Format(amount int64) string {
+	if b.Money > 0 {
+		return b.FormatMoney(amount)
+	}
+	return FormatTokens(amount) + " tokens"
+}
+
+// FormatMoney writes millionths of the budget's currency.
+func (b Budget) FormatMoney(millionths int64) string {
+	amount := fmt.Sprintf("%.2f", float64(millionths)/1e6)
+	if millionths > 0 && millionths < 10_000 {
+		amount = fmt.Sprintf("%.4f", float64(millionths)/1e6)
+	}
+	if len([]rune(b.Currency)) > 1 {
+		return amount + " " + b.Currency
+	}
+	return strings.TrimSpace(b.Currency) + amount
+}
+
+// Reserved is what is set aside for a probe before it leaves.
+func (b Budget) Reserved(i Intent) Spend { return b.Cost(i.Tokens, i.Delivery.ReplyTokens) }
+
+// Spent is what a probe cost in the end. Where that is unknown, as after a
+// cancel, it is what was reserved.
+func (b Budget) Spent(p Probe) Spend {
+	switch o := p.Outcome; {
+	case o.Usage.Prompt > 0:
+		// A wild count must not be able to spend the day's budget.
+		return b.Cost(min(o.Usage.Prompt, 2*p.Tokens+4096), min(o.Usage.Reply, 2*p.Delivery.ReplyTokens+65536))
+	case o.Status == Answered, o.Status == CutOff, o.Status == Cancelled, o.Status == TimedOut,
+		o.Status == Interrupted, o.Status == Lost:
+		return b.Reserved(p.Intent)
+	default:
+		return Spend{}
+	}
+}

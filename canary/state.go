@@ -1,0 +1,175 @@
+package canary
+
+import (
+	"slices"
+	"time"
+)
+
+// State is what is known of one target between rounds. It is not safe for
+// concurrent use; the store changes it under the target's lock.
+type State struct {
+	Window      int         `json:"window,omitempty"`
+	Calibration Calibration `json:"calibration,omitzero"`
+	// ReplyTokens is the output allowance that the model was seen to need.
+	ReplyTokens int `json:"reply_tokens,omitempty"`
+	// Ends counts right answers to short prompts by whether they also gave the
+	// values at both ends.
+	Ends Tally `json:"ends,omitzero"`
+
+	Engine Engine `json:"engine,omitzero"`
+	// ProbedEngine is the fingerprint of the engine that deep coverage is of.
+	ProbedEngine string `json:"probed_engine,omitempty"`
+
+	Cells      []Cell            `json:"cells,omitempty"`
+	Tenants    map[string]*Party `json:"tenants,omitempty"`
+	Backends   map[string]*Party `json:"backends,omitempty"`
+	Suspicions []Suspicion       `json:"suspicions,omitempty"`
+	FollowUps  []FollowUp        `json:"follow_ups,omitempty"`
+	Faults     []Fault           `json:"faults,omitempty"`
+	// Accepted holds, for each accepted kind, when the acceptance ends.
+	Accepted map[Kind]time.Time `json:"accepted,omitempty"`
+	// Untested says what the probes do not try, and why.
+	Untested map[string]string `json:"untested,omitempty"`
+
+	// Trouble says why the latest round could not probe at all.
+	Trouble string `json:"trouble,omitempty"`
+	Paused  bool   `json:"paused,omitempty"`
+	// ShortTurn and DeepTurn count rounds, so that rungs shift and tenants take turns.
+	ShortTurn int `json:"short_turn,omitempty"`
+	DeepTurn  int `json:"deep_turn,omitempty"`
+
+	AlertAfter time.Duration `json:"alert_after,omitempty"`
+	Blindness  Spell         `json:"blindness,omitzero"`
+}
+
+// Cell is the state of one scenario in one band. Scenarios that do not work by
+// length have one cell, with the zero Band.
+type Cell struct {
+	Scenario Scenario `json:"scenario"`
+	Band     Band     `json:"band,omitzero"`
+
+	// Every is how often the plan covers the cell; zero if it is not planned.
+	// Within is how old its last clean probe may be.
+	Every  time.Duration `json:"every,omitempty"`
+	Within time.Duration `json:"within,omitempty"`
+	// OutOfReach says why the plan cannot cover the cell.
+	OutOfReach string    `json:"out_of_reach,omitempty"`
+	PlannedAt  time.Time `json:"planned_at,omitzero"`
+
+	TriedAt time.Time `json:"tried_at,omitzero"`
+	CleanAt time.Time `json:"clean_at,omitzero"`
+	// FaultAt is the time of its latest grave finding.
+	FaultAt time.Time `json:"fault_at,omitzero"`
+	// Trouble says why the latest round to try got no clean probe, and Misses
+	// counts such rounds in a row.
+	Trouble string `json:"trouble,omitempty"`
+	Misses  int    `json:"misses,omitempty"`
+
+	Answers Answers `json:"answers,omitzero"`
+	// Pace is the most prompt tokens a second seen in a right answer.
+	Pace float64 `json:"pace,omitempty"`
+}
+
+// Party is what is known of a tenant or a backend.
+type Party struct {
+	SeenAt  time.Time `json:"seen_at,omitzero"`
+	RightAt time.Time `json:"right_at,omitzero"`
+	// Trouble says why it could not be probed.
+	Trouble string  `json:"trouble,omitempty"`
+	Answers Answers `json:"answers,omitzero"`
+}
+
+// CellKey identifies a cell.
+type CellKey struct {
+	Scenario Scenario
+	Band     Band
+}
+
+// KeyOf returns the cell that a probe of that scenario and band counts toward.
+func KeyOf(scenario Scenario, band Band) CellKey {
+	if !scenario.ByLength() {
+		band = Band{}
+	}
+	return CellKey{scenario, band}
+}
+
+// ByLength reports whether s looks for faults that depend on length alone.
+func (s Scenario) ByLength() bool { return s == Ladder || s == Overflow }
+
+// Key identifies c.
+func (c Cell) Key() CellKey { return CellKey{c.Scenario, c.Band} }
+
+func (k CellKey) String() string {
+	if k.Band == (Band{}) {
+		return string(k.Scenario)
+	}
+	return string(k.Scenario) + " " + k.Band.String()
+}
+
+// Short reports whether short rounds cover the cell.
+func (k CellKey) Short() bool { return k.Scenario == Control || k.Scenario == Ladder && k.Band.Short() }
+
+// Cell returns a copy of the cell with that key, empty if there is none.
+func (s *State) Cell(key CellKey) Cell {
+	if i := s.cellIndex(key); i >= 0 {
+		return s.Cells[i]
+	}
+	return Cell{Scenario: key.Scenario, Band: key.Band}
+}
+
+func (s *State) cellIndex(key CellKey) int {
+	return slices.IndexFunc(s.Cells, func(c Cell) bool { return c.Key() == key })
+}
+
+// cell returns the cell with that key, adding it if need be. The pointer is good
+// until the next call.
+func (s *State) cell(key CellKey) *Cell {
+	if i := s.cellIndex(key); i >= 0 {
+		return &s.Cells[i]
+	}
+	s.Cells = append(s.Cells, Cell{Scenario: key.Scenario, Band: key.Band})
+	return &s.Cells[len(s.Cells)-1]
+}
+
+// Replan makes planned the cells that a pass needs, in that order, keeping what
+// is known of each. Only the plan's fields of planned are read.
+func (s *State) Replan(t Target, window int, planned []Cell, now time.Time) {
+	cells := make([]Cell, len(planned))
+	for i, p := range planned {
+		c := s.Cell(p.Key())
+		c.Every, c.Within, c.OutOfReach = p.Every, p.Within, p.OutOfReach
+		if c.PlannedAt.IsZero() {
+			c.PlannedAt = now
+		}
+		cells[i] = c
+	}
+	s.Window, s.Cells = window, cells
+	s.dropUnplannedSuspicions(t)
+	s.FollowUps = slices.DeleteFunc(s.FollowUps, func(f FollowUp) bool { return f.Retest == nil && s.cellIndex(f.key()) < 0 })
+
+	for name := range s.Tenants {
+		if !slices.ContainsFunc(t.Tenants, func(x Tenant) bool { return x.Name == name }) {
+			delete(s.Tenants, name)
+		}
+	}
+	for name, b := range s.Backends {
+		if slices.ContainsFunc(t.Backends, func(x Backend) bool { return x.Name == name }) {
+			continue
+		}
+		b.Trouble = ""
+		if now.Sub(b.SeenAt) > backendMemory {
+			delete(s.Backends, name)
+		}
+	}
+}
+
+// backendMemory is how long a backend that no reply names is still counted.
+const backendMemory = 7 * 24 * time.Hour
+
+// StartOver forgets what was learnt of an endpoint that is no longer the one
+// probed. Findings, holds, acceptances and a pause are people's to end.
+func (s *State) StartOver() {
+	*s = State{
+		Suspicions: s.Suspicions, Faults: s.Faults, Accepted: s.Accepted, Paused: s.Paused, AlertAfter: s.AlertAfter,
+	}
+}

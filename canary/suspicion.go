@@ -1,0 +1,113 @@
+package canary
+
+import (
+	"slices"
+	"time"
+)
+
+// Suspicion is a finding that still stands in one cell.
+type Suspicion struct {
+	Kind     Kind      `json:"kind"`
+	Scenario Scenario  `json:"scenario"`
+	Band     Band      `json:"band,omitzero"`
+	Summary  string    `json:"summary"`
+	Tokens   int       `json:"tokens,omitempty"`
+	Backend  string    `json:"backend,omitempty"`
+	LastAt   time.Time `json:"last_at"`
+	// Clean counts the rounds since in which the cell was clean.
+	Clean int `json:"clean,omitempty"`
+}
+
+// Key identifies the cell in which s stands.
+func (s Suspicion) Key() CellKey { return CellKey{s.Scenario, s.Band} }
+
+// Note makes f stand against its cell. Noting it again changes nothing.
+func (s *State) Note(f Finding) {
+	key := KeyOf(f.Scenario, f.Band)
+	fresh := Suspicion{
+		Kind: f.Kind, Scenario: key.Scenario, Band: key.Band,
+		Summary: f.Summary, Tokens: f.Tokens, Backend: f.Backend, LastAt: f.At,
+	}
+	i := slices.IndexFunc(s.Suspicions, func(x Suspicion) bool { return x.Kind == f.Kind && x.Key() == key })
+	switch {
+	case i < 0:
+		s.Suspicions = append(s.Suspicions, fresh)
+	case f.At.After(s.Suspicions[i].LastAt):
+		s.Suspicions[i] = fresh
+	}
+	if f.Kind.Grave() {
+		c := s.cell(key)
+		c.FaultAt = f.At
+		c.Answers.forgetRecent()
+	}
+}
+
+// Release ends what stands for a kind, as when a person resolves its incident.
+// Held bands are probed again, and must be clean before the target passes.
+func (s *State) Release(kind Kind) {
+	if kind == Blindness {
+		s.Blindness = Spell{}
+		return
+	}
+	s.Suspicions = slices.DeleteFunc(s.Suspicions, func(x Suspicion) bool { return x.Kind == kind })
+	s.FollowUps = slices.DeleteFunc(s.FollowUps, func(f FollowUp) bool { return f.Kind == kind })
+	s.dropEndedFaults()
+}
+
+// Accept leaves a kind out of the verdict until the given time. Leaks cannot be
+// accepted this way.
+func (s *State) Accept(kind Kind, until time.Time) {
+	if s.Accepted == nil {
+		s.Accepted = map[Kind]time.Time{}
+	}
+	s.Accepted[kind] = until
+}
+
+// Accepts reports whether findings of that kind are an accepted risk.
+func (s *State) Accepts(kind Kind, now time.Time) bool {
+	return kind.Verdict() == Suspect && now.Before(s.Accepted[kind])
+}
+
+// Suspects reports whether a finding of that kind stands.
+func (s *State) Suspects(kind Kind) bool {
+	return slices.ContainsFunc(s.Suspicions, func(x Suspicion) bool { return x.Kind == kind })
+}
+
+func (s *State) suspectIn(key CellKey, graveOnly bool) bool {
+	return slices.ContainsFunc(s.Suspicions, func(x Suspicion) bool {
+		return x.Key() == key && (x.Kind.Grave() || !graveOnly)
+	})
+}
+
+// countClean notes a round in which the cell gave a clean result, and clears
+// what has stayed away for long enough not to flap: three rounds, or two when
+// rounds are far apart.
+func (s *State) countClean(key CellKey, startedAt, now time.Time) {
+	for i := range s.Suspicions {
+		if x := &s.Suspicions[i]; x.Key() == key && x.LastAt.Before(startedAt) {
+			x.Clean++
+		}
+	}
+	s.Suspicions = slices.DeleteFunc(s.Suspicions, func(x Suspicion) bool {
+		return !x.Kind.Grave() && (x.Clean >= 3 || x.Clean >= 2 && now.Sub(x.LastAt) >= time.Hour)
+	})
+	s.dropEndedFaults()
+}
+
+// dropUnplannedSuspicions clears what no probe will look at again. Grave kinds
+// wait for a person all the same.
+func (s *State) dropUnplannedSuspicions(t Target) {
+	s.Suspicions = slices.DeleteFunc(s.Suspicions, func(x Suspicion) bool {
+		switch {
+		case x.Kind.Grave():
+			return false
+		case x.Kind == SharedCache && t.SharedCacheAccepted:
+			return true
+		case x.Scenario == Capacity:
+			return !t.Runs(Capacity)
+		default:
+			return s.cellIndex(x.Key()) < 0
+		}
+	})
+	s.dropEndedFaults()
+}

@@ -1,0 +1,88 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"crosstalk/canary"
+)
+
+// Lease is how long a round stays its process's without being renewed.
+const Lease = 20 * time.Second
+
+// RenewLeases extends the leases of running rounds, and returns those of them
+// that are still held.
+func (s *Store) RenewLeases(ctx context.Context, roundIDs []int64, now time.Time) ([]int64, error) {
+	var held []int64
+	for ids := range slices.Chunk(roundIDs, 200) {
+		renewed, err := queryAll(ctx, s.db, scanValue[int64],
+			`UPDATE leases SET until = $1 WHERE round_id IN (`+placeholders(2, len(ids))+`) RETURNING round_id`,
+			append([]any{micros(now.Add(Lease))}, anys(ids)...)...)
+		if err != nil {
+			return nil, fmt.Errorf("renew leases: %w", err)
+		}
+		held = append(held, renewed...)
+	}
+	return held, nil
+}
+
+// ReapRounds deals with leases that have run out. A round that was running is
+// recorded as failed and its probes in flight as lost; it never runs again. One
+// that was only queued gets a new job, in case its own died with a process.
+func (s *Store) ReapRounds(ctx context.Context, now time.Time) error {
+	expired, err := queryAll(ctx, s.read, scanRound,
+		`SELECT `+roundColumns+` FROM leases l JOIN rounds r ON r.id = l.round_id WHERE l.until < $1`, micros(now))
+	if err != nil {
+		return fmt.Errorf("list expired leases: %w", err)
+	}
+	for _, r := range expired {
+		err := s.inTx(ctx, func(tx *sql.Tx) error {
+			if r.State == canary.Queued {
+				return s.requeue(ctx, tx, r, now)
+			}
+			return s.fail(ctx, tx, r, now)
+		})
+		if err != nil && !errors.Is(err, ErrRoundOver) {
+			return fmt.Errorf("reap round %d: %w", r.ID, err)
+		}
+	}
+	return nil
+}
+
+func (s *Store) requeue(ctx context.Context, tx *sql.Tx, r canary.Round, now time.Time) error {
+	// A round that merely waits its turn is asked for again ever less often.
+	until := now.Add(max(Lease, now.Sub(r.Slot)/2))
+	ours, err := changed(ctx, tx, `UPDATE leases SET until = $3 WHERE round_id = $1 AND until < $2`, r.ID, micros(now), micros(until))
+	if err != nil || !ours {
+		return err
+	}
+	return s.insertJob(ctx, tx, r, now)
+}
+
+func (s *Store) fail(ctx context.Context, tx *sql.Tx, r canary.Round, now time.Time) error {
+	return s.changeState(ctx, tx, r.Target, now, func(*canary.State) error {
+		expired, err := changed(ctx, tx, `UPDATE leases SET permits = 0 WHERE round_id = $1 AND until < $2`, r.ID, micros(now))
+		if err != nil || !expired {
+			return errors.Join(err, ErrRoundOver)
+		}
+		probes, err := queryAll(ctx, tx, scanProbe, `SELECT `+probeColumns+` FROM `+probeTables+`
+			WHERE p.round_id = $1 AND o.probe_id IS NULL`, r.ID)
+		if err != nil {
+			return err
+		}
+		lost := make([]Ended, len(probes))
+		for i, p := range probes {
+			p.Outcome = canary.Outcome{Receipt: canary.Receipt{Status: canary.Lost, SentAt: p.CreatedAt}, Verdict: canary.Blind}
+			lost[i].Probe = p
+		}
+		if _, err := s.insertOutcomes(ctx, tx, r.Target, lost); err != nil {
+			return err
+		}
+		r.State, r.Reason = canary.Failed, "Its process stopped, or lost the database, before the round ended."
+		return s.closeRound(ctx, tx, r, now)
+	})
+}

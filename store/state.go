@@ -1,0 +1,92 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"slices"
+	"time"
+
+	"crosstalk/canary"
+)
+
+// State returns what is known of a target.
+func (s *Store) State(ctx context.Context, target string) (*canary.State, error) {
+	state, err := queryOne(ctx, s.read, scanState, `SELECT state FROM targets WHERE name = $1`, target)
+	if err != nil {
+		return nil, fmt.Errorf("read the state of target %q: %w", target, err)
+	}
+	return state, nil
+}
+
+func scanState(row scanner) (*canary.State, error) {
+	state := &canary.State{}
+	return state, row.Scan(jsonColumn{state})
+}
+
+// lockTarget locks a target's row until the transaction ends, and returns its state.
+func (s *Store) lockTarget(ctx context.Context, tx *sql.Tx, target string) (*canary.State, error) {
+	query := `SELECT state FROM targets WHERE name = $1`
+	if s.postgres {
+		query += ` FOR NO KEY UPDATE` // SQLite's transactions hold the whole database.
+	}
+	return queryOne(ctx, tx, scanState, query, target)
+}
+
+// changeState runs fn on a target's state, under its lock, and then brings all
+// that derives from the state into line: the verdict, the incident for lasting
+// blindness, the incidents of kinds that no longer stand, and the next follow-up.
+func (s *Store) changeState(ctx context.Context, tx *sql.Tx, target string, now time.Time, fn func(*canary.State) error) error {
+	state, err := s.lockTarget(ctx, tx, target)
+	if err != nil {
+		return err
+	}
+	stood := state.StandingKinds()
+	if err := fn(state); err != nil {
+		return err
+	}
+	if f, alertAt := state.Review(target, now); f != nil {
+		if err := s.insertFinding(ctx, tx, *f, alertAt, now); err != nil {
+			return err
+		}
+	}
+	stands := state.StandingKinds()
+	for _, kind := range stood {
+		if !slices.Contains(stands, kind) {
+			if err := s.clearIncident(ctx, tx, target, kind, now); err != nil {
+				return err
+			}
+		}
+	}
+	if err := s.queueFollowUp(ctx, tx, target, state, now); err != nil {
+		return err
+	}
+
+	standing := state.Standing(now)
+	_, err = tx.ExecContext(ctx, `
+		UPDATE targets SET state = $2, since = CASE WHEN verdict = $3 THEN since ELSE $4 END, verdict = $3,
+			reason = $5, fresh_until = $6, short_at = $7, deep_at = $8, paused = $9, review_at = $10
+		WHERE name = $1`,
+		target, jsonText(state), standing.Verdict, micros(now), standing.Reason, micros(standing.FreshUntil),
+		micros(standing.ShortAt), micros(standing.DeepAt), state.Paused, micros(state.NextReview(now)))
+	return err
+}
+
+// ReviewTargets judges anew the targets that time alone may have changed, such
+// as one whose clean probes have gone stale.
+func (s *Store) ReviewTargets(ctx context.Context, now time.Time) error {
+	due, err := queryAll(ctx, s.read, scanValue[string],
+		`SELECT name FROM targets WHERE served AND review_at > 0 AND review_at <= $1`, micros(now))
+	if err != nil {
+		return fmt.Errorf("list targets to review: %w", err)
+	}
+	for _, target := range due {
+		err := s.inTx(ctx, func(tx *sql.Tx) error {
+			return s.changeState(ctx, tx, target, now, func(*canary.State) error { return nil })
+		})
+		if err != nil {
+			return fmt.Errorf("review target %q: %w", target, err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,181 @@
+package store
+
+import (
+	"context"
+	"crypto/sha256"
+	"database/sql"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"crosstalk/canary"
+	"crosstalk/canary/schedule"
+)
+
+// SnapshotID names a config by the SHA-256 of its JSON, which holds no secret.
+func SnapshotID(config any) string { return snapshotID(jsonText(config)) }
+
+func snapshotID(body string) string {
+	sum := sha256.Sum256([]byte(body))
+	return hex.EncodeToString(sum[:16])
+}
+
+func insertSnapshot(ctx context.Context, tx *sql.Tx, target string, config any) (string, error) {
+	body := jsonText(config)
+	id := snapshotID(body)
+	_, err := tx.ExecContext(ctx, `INSERT INTO snapshots (id, target, body) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, id, target, body)
+	return id, err
+}
+
+// RecordSettings notes the installation's own config, if it has changed.
+func (s *Store) RecordSettings(ctx context.Context, settings any, now time.Time) error {
+	err := s.inTx(ctx, func(tx *sql.Tx) error {
+		id, err := insertSnapshot(ctx, tx, "", settings)
+		if err != nil {
+			return err
+		}
+		last, err := queryOne(ctx, tx, scanEvent, `SELECT `+eventColumns+` FROM events e
+			WHERE target = '' AND type = $1 ORDER BY at DESC, id DESC LIMIT 1`, canary.ConfigChanged)
+		if err != nil && !errors.Is(err, ErrNotFound) || last.Detail["snapshot_id"] == id {
+			return err
+		}
+		return s.configChanged(ctx, tx, "", id, "The settings changed.", now)
+	})
+	if err != nil {
+		return fmt.Errorf("record the settings: %w", err)
+	}
+	return nil
+}
+
+func (s *Store) configChanged(ctx context.Context, tx *sql.Tx, target, snapshotID, text string, now time.Time) error {
+	_, err := s.insertEvent(ctx, tx, canary.Event{
+		At: now, Type: canary.ConfigChanged, Target: target, Actor: canary.System, Text: text,
+		Detail: map[string]string{"snapshot_id": snapshotID},
+	})
+	return err
+}
+
+// ensureTarget stores t's snapshot, and gives t a row if it has none.
+func ensureTarget(ctx context.Context, tx *sql.Tx, t canary.Target, now time.Time) (string, error) {
+	id, err := insertSnapshot(ctx, tx, t.Name, t)
+	if err != nil {
+		return "", err
+	}
+	_, err = tx.ExecContext(ctx, `INSERT INTO targets (name, snapshot_id, since) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`,
+		t.Name, id, micros(now))
+	return id, err
+}
+
+// ServeTargets makes these the targets that are scheduled and shown. A target
+// new to the service gets its first short and deep rounds at once. One that is
+// left out keeps its history.
+func (s *Store) ServeTargets(ctx context.Context, targets []canary.Target, now time.Time) error {
+	served := map[string]string{}
+	err := eachRow(ctx, s.read, func(row scanner) error {
+		var name, snapshot string
+		err := row.Scan(&name, &snapshot)
+		served[name] = snapshot
+		return err
+	}, `SELECT name, snapshot_id FROM targets WHERE served`)
+	if err != nil {
+		return fmt.Errorf("list targets: %w", err)
+	}
+	for _, t := range targets {
+		if served[t.Name] != SnapshotID(t) {
+			if err := s.inTx(ctx, func(tx *sql.Tx) error { return s.serveTarget(ctx, tx, t, now) }); err != nil {
+				return fmt.Errorf("store target %q: %w", t.Name, err)
+			}
+		}
+		delete(served, t.Name)
+	}
+	for name := range served {
+		if err := s.inTx(ctx, func(tx *sql.Tx) error { return s.removeTarget(ctx, tx, name, now) }); err != nil {
+			return fmt.Errorf("remove target %q: %w", name, err)
+		}
+	}
+	return nil
+}
+
+func (s *Store) serveTarget(ctx context.Context, tx *sql.Tx, t canary.Target, now time.Time) error {
+	id, err := ensureTarget(ctx, tx, t, now)
+	if err != nil {
+		return err
+	}
+	return s.changeState(ctx, tx, t.Name, now, func(state *canary.State) error {
+		var old canary.Target
+		var oldID string
+		var served bool
+		err := tx.QueryRowContext(ctx, `SELECT t.served, c.id, c.body FROM targets t JOIN snapshots c ON c.id = t.snapshot_id WHERE t.name = $1`,
+			t.Name).Scan(&served, &oldID, jsonColumn{&old})
+		if err != nil || served && oldID == id {
+			return err // Another replica was first.
+		}
+		if _, err := tx.ExecContext(ctx, `UPDATE targets SET served = TRUE, snapshot_id = $2 WHERE name = $1`, t.Name, id); err != nil {
+			return err
+		}
+		fresh := !served || old.URL != t.URL || old.Model != t.Model || old.API != t.API
+		if fresh {
+			state.StartOver()
+		}
+		state.AlertAfter = schedule.AlertAfter(t)
+		text := "The config changed."
+		if !served {
+			text = "The target was added."
+		}
+		if err := s.configChanged(ctx, tx, t.Name, id, text, now); err != nil {
+			return err
+		}
+		return s.setCursors(ctx, tx, t, fresh, now)
+	})
+}
+
+func (s *Store) removeTarget(ctx context.Context, tx *sql.Tx, name string, now time.Time) error {
+	return s.changeState(ctx, tx, name, now, func(state *canary.State) error {
+		if ok, err := changed(ctx, tx, `UPDATE targets SET served = FALSE WHERE name = $1 AND served`, name); err != nil || !ok {
+			return err
+		}
+		state.StartOver()
+		state.Suspicions = slices.DeleteFunc(state.Suspicions, func(x canary.Suspicion) bool { return !x.Kind.Grave() })
+		if _, err := tx.ExecContext(ctx, `DELETE FROM cursors WHERE target = $1`, name); err != nil {
+			return err
+		}
+		_, err := s.insertEvent(ctx, tx, canary.Event{
+			At: now, Type: canary.TargetRemoved, Target: name, Actor: canary.System, Text: "The target was removed from the config.",
+		})
+		return err
+	})
+}
+
+// SetPaused pauses or resumes a target. Every replica stops the target's probes
+// in flight within a second. Asking for what is already so changes nothing.
+func (s *Store) SetPaused(ctx context.Context, target string, paused bool, actor, reason string, now time.Time) error {
+	err := s.inTx(ctx, func(tx *sql.Tx) error {
+		return s.changeState(ctx, tx, target, now, func(state *canary.State) error {
+			if state.Paused == paused {
+				return nil
+			}
+			state.Paused = paused
+			e := canary.Event{At: now, Type: canary.Paused, Target: target, Actor: actor, Text: reason}
+			if !paused {
+				e.Type = canary.Resumed
+			}
+			_, err := s.insertEvent(ctx, tx, e)
+			return err
+		})
+	})
+	if err != nil {
+		return fmt.Errorf("pause or resume target %q: %w", target, err)
+	}
+	return nil
+}
+
+// PausedTargets lists the targets that are paused.
+func (s *Store) PausedTargets(ctx context.Context) ([]string, error) {
+	names, err := queryAll(ctx, s.read, scanValue[string], `SELECT name FROM targets WHERE paused`)
+	if err != nil {
+		return nil, fmt.Errorf("list paused targets: %w", err)
+	}
+	return names, nil
+}
