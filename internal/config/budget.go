@@ -15,7 +15,7 @@ type money struct {
 	currency string
 }
 
-var moneyPattern = regexp.MustCompile(`^(\p{Sc}|[A-Z]{3})? ?([0-9.][0-9.,_' ]*?) ?(\p{Sc}|[A-Z]{3})?$`)
+var moneyPattern = regexp.MustCompile(`^(\p{Sc}|[A-Z]{3})? ?([0-9.][0-9.,_' eE+-]*?) ?(\p{Sc}|[A-Z]{3})?$`)
 
 func parseMoney(text string) (money, error) {
 	errForm := errors.New(`is not an amount of money; write one such as "$5", "€0.60" or "1200 JPY", with a dot for decimals`)

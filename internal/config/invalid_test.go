@@ -34,7 +34,10 @@ func TestUnreadableFilesNameTheCause(t *testing.T) {
 		write(t, dir+"/large.yaml", strings.Repeat("#", maxFileSize+1)):                     "over the limit of 2 MiB",
 		write(t, dir+"/latin1.yaml", oneTarget("# caf\xe9")):                                "latin1.yaml:6: is not UTF-8",
 		write(t, dir+"/nul.yaml", oneTarget("api: \x00")):                                   "nul.yaml:6: holds a control character",
-		write(t, dir+"/nbsp.yaml", oneTarget("\u00a0api: gemini")):                          "nbsp.yaml:6: is indented with non-breaking spaces",
+		write(t, dir+"/nbsp.yaml", oneTarget("\u00a0api: gemini")):                          "nbsp.yaml:6: has a non-breaking space",
+		write(t, dir+"/colon.yaml", oneTarget("api:\u00a0gemini")):                          "colon.yaml:6: has a non-breaking space",
+		write(t, dir+"/fenced.yaml", "```yaml\n"+oneTarget()):                               "fenced.yaml:1: is a Markdown fence",
+		write(t, dir+"/comment.json", "{\n// Note.\n}"):                                     "comment.json:2: is a comment",
 		write(t, dir+"/deep.yaml", "x-a: "+strings.Repeat("[", 40)+strings.Repeat("]", 40)): "nested over 32 deep",
 	} {
 		_, err := Load(path)

@@ -10,8 +10,8 @@ import (
 )
 
 var (
-	countPattern   = regexp.MustCompile(`^\+?([0-9][0-9.,_' ]*?(?:e\+?[0-9]{1,2})?) ?(ki|mi|gi|k|m|g|b|)(?: ?tokens)?$`)
-	decimalPattern = regexp.MustCompile(`^(0|[1-9][0-9]*)?(\.[0-9]+)?(e\+?[0-9]{1,2})?$`)
+	countPattern   = regexp.MustCompile(`^\+?([0-9][0-9.,_' ]*?(?:e[-+]?[0-9]{1,2})?) ?(ki|mi|gi|k|m|g|b|)(?: ?tokens)?$`)
+	decimalPattern = regexp.MustCompile(`^(0|[1-9][0-9]*)?(\.[0-9]+)?(e[-+]?[0-9]{1,2})?$`)
 	groupedPattern = regexp.MustCompile(`^[1-9][0-9]{0,2}(([,_' ][0-9]{3})+(\.[0-9]+)?|(\.[0-9]{3}){2,})$`)
 	// 131.072 is a whole number in Germany and a fraction in Britain.
 	dottedPattern = regexp.MustCompile(`^[1-9][0-9]{0,2}\.[0-9]{3}$`)
@@ -28,7 +28,7 @@ func parseDecimal(text string) (*big.Rat, bool) {
 		}
 		text = strings.NewReplacer(",", "", "_", "", "'", "", " ", "").Replace(text)
 	}
-	if len(text) > 30 || !decimalPattern.MatchString(text) {
+	if text = strings.ToLower(text); len(text) > 30 || !decimalPattern.MatchString(text) {
 		return nil, false
 	}
 	return new(big.Rat).SetString(text)

@@ -46,6 +46,13 @@ func TestOneConfigHoweverItIsSaved(t *testing.T) {
 	}
 }
 
+func TestJSONEscapesAndExponents(t *testing.T) {
+	target := parse(t, `{"targets": [{"name": "a", "url": "http://h/v1", "model": "\ud83d\ude00 \\ud83d", "price": 6E-1,
+		"tenants": [{"name": "a"}, {"name": "b", "key": "b"}]}]}`).Targets[0]
+	equal(t, "model", target.Model, `😀 \ud83d`)
+	equal(t, "price", target.Budget.InputPrice, 0.6)
+}
+
 func TestMergedAnchorYieldsToOwnFields(t *testing.T) {
 	c := parse(t, `
 x-tenant: &tenant {key: inherited, account: one}
@@ -120,7 +127,7 @@ func TestBudgets(t *testing.T) {
 	spellings(t, budget, map[string]canary.Budget{
 		"5M": priced(5e6, 0, "$"), "5,000,000": priced(5e6, 0, "$"), "{tokens: 5M}": priced(5e6, 0, "$"),
 		"$5": priced(0, 5, "$"), "$5/day": priced(0, 5, "$"), "$1,200": priced(0, 1200, "$"), "{money: 2.50}": priced(0, 2.5, "$"),
-		"2.50 €": priced(0, 2.5, "€"), "JPY 1200": priced(0, 1200, "JPY"),
+		"2.50 €": priced(0, 2.5, "€"), "JPY 1200": priced(0, 1200, "JPY"), "5 EUR": priced(0, 5, "EUR"),
 		"5": {}, "$-5": {}, "€2,50": {}, "€1,200": {}, "$1.200": {}, "$5/month": {}, "{}": {},
 	})
 }

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"encoding/json"
 	"errors"
 	"io"
 	"regexp"
@@ -18,13 +19,10 @@ func (s *source) parse(data []byte) *node {
 		return nil
 	}
 	s.lines = strings.Split(text, "\n")
-	for i, line := range s.lines {
-		if strings.HasPrefix(strings.TrimLeft(line, " -"), "\u00a0") {
-			s.failLine(i+1, "is indented with non-breaking spaces, as text copied from a web page can be; replace them with ordinary spaces")
-			return nil
-		}
+	if !s.checkPaste() {
+		return nil
 	}
-	document := s.onlyDocument(text)
+	document := s.onlyDocument(joinSurrogates(text))
 	if document == nil {
 		return nil
 	}
@@ -34,6 +32,47 @@ func (s *source) parse(data []byte) *node {
 		return nil
 	}
 	return root
+}
+
+var escapePattern = regexp.MustCompile(`\\\\|\\u[dD][89abAB]..\\u[dD]...`)
+
+// joinSurrogates rewrites the one thing that JSON allows and YAML does not: a
+// character escaped as a pair, such as \ud83d\ude00.
+func joinSurrogates(text string) string {
+	if !json.Valid([]byte(text)) {
+		return text
+	}
+	return escapePattern.ReplaceAllStringFunc(text, func(escape string) string {
+		var character string
+		if escape == `\\` || json.Unmarshal([]byte(`"`+escape+`"`), &character) != nil {
+			return escape
+		}
+		return character
+	})
+}
+
+// pastedMarks are what copying leaves behind. The parser trips over them lines
+// later, or takes them for part of a name.
+var pastedMarks = []struct {
+	line    *regexp.Regexp
+	problem string
+}{
+	{regexp.MustCompile(`^[ -]*(\w+:)?\x{a0}`), "has a non-breaking space, as text copied from a web page can; replace each with an ordinary space"},
+	{regexp.MustCompile("^```"), "is a Markdown fence; remove the ``` lines"},
+	{regexp.MustCompile(`^\s*(// |/\*)`), "is a comment that neither YAML nor JSON has; start it with #, or remove it"},
+}
+
+// checkPaste reports whether the file is free of pastedMarks.
+func (s *source) checkPaste() bool {
+	for i, line := range s.lines {
+		for _, mark := range pastedMarks {
+			if mark.line.MatchString(line) {
+				s.failLine(i+1, mark.problem)
+				return false
+			}
+		}
+	}
+	return true
 }
 
 func (s *source) failLine(line int, message string) {
