@@ -1,0 +1,50 @@
+# RACE=1 turns the race detector on, as CI=true does.
+RACE ?= $(if $(filter true,$(CI)),1)
+TEST = go test $(if $(filter 1,$(RACE)),-race) -timeout 15m
+
+# Its own module keeps the vendors' SDKs out of the binary's dependencies.
+CONFORMANCE = $(dir $(wildcard internal/conformance/go.mod))
+
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+
+SHELL = bash
+.SHELLFLAGS = -eu -o pipefail -c
+.PHONY: build test lint dist test-real test-faults bench bench-detect lab
+
+build:
+	CGO_ENABLED=0 go build -o crosstalk ./cmd/crosstalk
+
+# In CI a skipped test is a failure, which go test has no flag for.
+test:
+ifeq ($(CI),true)
+	{ status=0; $(TEST) -json ./... || status=1; \
+	  $(if $(CONFORMANCE),cd $(CONFORMANCE) && $(TEST) -json -vet=all ./... || status=1;) \
+	  exit $$status; } | go run ./scripts/tally
+else
+	$(TEST) ./...
+	$(if $(CONFORMANCE),cd $(CONFORMANCE) && $(TEST) -vet=all ./...)
+endif
+
+lint:
+	golangci-lint run ./...
+	go vet -tags real,faults,bench ./...
+	$(if $(CONFORMANCE),gofmt -d $(CONFORMANCE) | { ! grep .; })
+
+dist:
+	scripts/dist.sh $(VERSION) $(PLATFORMS)
+
+test-real:
+	go test -tags real -timeout 60m -v ./test/real/
+
+test-faults:
+	go test -tags faults -timeout 60m -v ./test/faults/
+
+bench:
+	go run ./bench/speed
+
+bench-detect:
+	go run ./bench/detect
+
+lab:
+	$(MAKE) -C lab experiments
