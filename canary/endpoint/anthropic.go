@@ -18,23 +18,22 @@ func (anthropic) authorize(h http.Header, tenant canary.Tenant) {
 }
 
 func (anthropic) request(q question) (string, object) {
-	var content any = promptSlot
+	blocks := []object{{"type": "text", "text": promptSlot}}
 	if q.Cache {
+		blocks[0]["cache_control"] = object{"type": "ephemeral"}
 		// The cache matches only up to a marked block's end, so a shared prefix needs a
 		// block of its own.
-		blocks := []object{{"type": "text", "text": promptSlot, "cache_control": object{"type": "ephemeral"}}}
 		if q.Prompt.SharedBytes > 0 {
 			blocks = append(blocks, object{"type": "text", "text": promptSlot})
 		}
-		content = blocks
 	}
-	body := object{"model": q.model, "max_tokens": q.ReplyTokens, "messages": []message{{"user", content}}}
+	body := object{"model": q.model, "max_tokens": q.ReplyTokens, "messages": []message{{"user", blocks}}}
 	if q.Stream {
 		body["stream"] = true
 	}
 	switch q.Shape {
 	case canary.InSystem:
-		body["system"] = q.Prompt.Statement()
+		body["system"] = []object{{"type": "text", "text": q.Prompt.Statement()}}
 	case canary.InTool: // The call is not forced, which thinking models refuse.
 		body["tools"] = []object{q.tool("input_schema")}
 	case canary.InSchema:

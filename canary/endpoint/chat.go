@@ -62,7 +62,7 @@ func (chat) read(event *node, r *reading) {
 		readMessage(choice.get("delta"), r)
 		readMessage(choice.get("message"), r)
 		r.finishWith(choice.get("finish_reason").str())
-		if failure := choice.get("error"); failure != nil {
+		if failure := choice.get("error"); failure.is(objectKind) || failure.str() != "" {
 			r.fault.add(failure)
 		}
 	}

@@ -63,15 +63,16 @@ func (q question) tool(schemaKey string) object {
 
 // schema is the schema of canary.InSchema.
 func (q question) schema() object {
-	return answerSchema("Your whole reply. " + q.Prompt.Statement())
+	schema := answerSchema("Your whole reply. " + q.Prompt.Statement())
+	schema["additionalProperties"] = false // Strict modes demand it.
+	return schema
 }
 
 func answerSchema(description string) object {
 	return object{
-		"type":                 "object",
-		"properties":           object{answerName: object{"type": "string", "description": description}},
-		"required":             []string{answerName},
-		"additionalProperties": false,
+		"type":       "object",
+		"properties": object{answerName: object{"type": "string", "description": description}},
+		"required":   []string{answerName},
 	}
 }
 

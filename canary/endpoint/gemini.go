@@ -25,7 +25,7 @@ func (gemini) request(q question) (string, object) {
 	}
 	switch q.Shape {
 	case canary.InSystem:
-		body["systemInstruction"] = object{"parts": []object{{"text": q.Prompt.Statement()}}}
+		body["systemInstruction"] = object{"role": "user", "parts": []object{{"text": q.Prompt.Statement()}}}
 	case canary.InTool:
 		body["tools"] = []object{{"functionDeclarations": []object{q.tool("parametersJsonSchema")}}}
 		body["toolConfig"] = object{"functionCallingConfig": object{"mode": "ANY"}}

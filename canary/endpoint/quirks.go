@@ -34,7 +34,7 @@ var shapeQuirks = map[canary.Shape]struct {
 	canary.InSchema: {noSchema, []string{"format", "schema", "output_config", "json mode", "grammar"}},
 }
 
-var openAIReasoner = regexp.MustCompile(`(^|/)(o\d|gpt-([5-9]|\d\d\b))`)
+var openAIReasoner = regexp.MustCompile(`(^|/)(o\d|gpt-[5-9])`)
 
 // knownQuirks is what can be told before the first request.
 func knownQuirks(t canary.Target) quirks {

@@ -31,7 +31,7 @@ func (responses) request(q question) (string, object) {
 		body["instructions"] = q.Prompt.Statement()
 	case canary.InTool:
 		tool := q.tool("parameters")
-		tool["type"], tool["strict"] = "function", true
+		tool["type"], tool["strict"] = "function", false
 		body["tools"], body["tool_choice"] = []object{tool}, "required"
 	case canary.InSchema:
 		body["text"] = object{"format": object{"type": "json_schema", "name": answerName, "strict": true, "schema": q.schema()}}

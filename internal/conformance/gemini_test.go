@@ -1,0 +1,61 @@
+package conformance
+
+import (
+	"encoding/json"
+	"errors"
+	"testing"
+
+	"google.golang.org/genai"
+
+	"crosstalk/canary"
+)
+
+func TestGemini(t *testing.T) {
+	vendor{api: canary.Gemini, repeat: repeatGemini, refusal: func(err error) int {
+		e, _ := errors.AsType[genai.APIError](err)
+		return e.Code
+	}}.check(t)
+}
+
+func repeatGemini(c call) (r result, err error) {
+	client, err := genai.NewClient(c.Context(), &genai.ClientConfig{
+		Backend: genai.BackendGeminiAPI, APIKey: key, HTTPOptions: genai.HTTPOptions{BaseURL: c.address, APIVersion: "v1beta"},
+	})
+	if err != nil {
+		return r, err
+	}
+	// The SDK takes in one config what the wire has in several places.
+	body := decode[struct {
+		Contents          []*genai.Content
+		GenerationConfig  genai.GenerateContentConfig
+		SystemInstruction *genai.Content
+		Tools             []*genai.Tool
+		ToolConfig        *genai.ToolConfig
+	}](c)
+	config := &body.GenerationConfig
+	config.SystemInstruction, config.Tools, config.ToolConfig = body.SystemInstruction, body.Tools, body.ToolConfig
+
+	add := func(response *genai.GenerateContentResponse, failure error) bool {
+		if err = failure; err != nil {
+			return false
+		}
+		for _, part := range response.Candidates[0].Content.Parts {
+			if part.FunctionCall != nil {
+				args, _ := json.Marshal(part.FunctionCall.Args)
+				r.answer += string(args)
+			} else if !part.Thought {
+				r.answer += part.Text
+			}
+		}
+		if usage := response.UsageMetadata; usage != nil {
+			r.prompt, r.reply = int64(usage.PromptTokenCount), int64(usage.CandidatesTokenCount+usage.ThoughtsTokenCount)
+		}
+		return true
+	}
+	if c.Stream {
+		client.Models.GenerateContentStream(c.Context(), model, body.Contents, config)(add)
+	} else {
+		add(client.Models.GenerateContent(c.Context(), model, body.Contents, config))
+	}
+	return r, err
+}
