@@ -54,6 +54,15 @@ func TestDefaultsCountTowardsTheLimitOncePerTarget(t *testing.T) {
 	}
 }
 
+func TestSharedHeadersCountTowardsTheLimitOncePerTenant(t *testing.T) {
+	text := "targets:\n  - headers: {X-Pad: " + strings.Repeat("x", 1<<18) + "}\n    tenants:\n"
+	for i := range 500 {
+		text += fmt.Sprintf("      - {name: t%d, key: k%[1]d}\n", i)
+	}
+	_, err := Parse("big.yaml", []byte(text))
+	wantError(t, err, "over 500,000 values")
+}
+
 func TestLongListOfProblemsIsCutShort(t *testing.T) {
 	_, err := Parse("many.yaml", []byte(oneTarget()+"alerts:\n"+strings.Repeat("  - {type: none}\n", 60)))
 	wantError(t, err, "\nand 10 more problems")

@@ -51,7 +51,9 @@ const (
 // quotes a value: a secret may have been pasted anywhere.
 func (n *node) fail(format string, args ...any) {
 	n.unusable = true
-	n.source.problems.add(n, fmt.Sprintf(format, args...))
+	if !n.source.gaveUp() {
+		n.source.problems.add(n, fmt.Sprintf(format, args...))
+	}
 }
 
 func (n *node) warn(format string, args ...any) {

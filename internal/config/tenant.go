@@ -33,6 +33,15 @@ func finishTenants(n *node, t *targetDraft) {
 	if given := n.get("tenants"); given != nil && len(items) < 2 {
 		given.fail("needs at least two tenants, since a leak is text crossing between them; add a second key")
 	}
+	shared := 0
+	for _, secrets := range []map[string]canary.Secret{t.headers, t.body} {
+		for name, value := range secrets {
+			shared += weight(name + string(value))
+		}
+	}
+	if !n.source.spend(n, shared*len(items)) {
+		return
+	}
 	seen := map[string]string{}
 	for i, item := range items {
 		tenant := &t.Tenants[i]
