@@ -39,7 +39,7 @@ func TestEveryStringIsKeptWhole(t *testing.T) {
 		{name: "arguments of a second choice", body: `{"choices":[{},{"message":{"tool_calls":[{"function":{"arguments":"\\u0076iolet badger harbor lemon"}}]}}]}`},
 		{name: "logprob tokens", body: split(`{"choices":[{"logprobs":{"content":[{"token":%q}]}}]}`, "{}")},
 		{name: "tokens as keys", api: canary.OpenAICompletions, body: split(`{"choices":[{"logprobs":{"top_logprobs":[{%q:-0.1}]}}]}`, "{}")},
-		{name: "tokens as bytes", body: `{"choices":[{"logprobs":{"content":[{"bytes":` + strings.ReplaceAll(fmt.Sprint([]byte(stranger)), " ", ",") + `}]}}]}`},
+		{name: "tokens as bytes", body: `{"choices":[{"logprobs":{"content":[{"bytes":` + strings.ReplaceAll(fmt.Sprintf("%d", []byte(stranger)), " ", ",") + `}]}}]}`},
 		{name: "an object's key", body: `{"` + stranger + `":1}`},
 		{name: "a repeated key", body: `{"choices":[{"message":{"content":"x","content":"` + stranger + `"}}]}`},
 		{name: "an id", body: `{"id":"` + stranger + `"}`},
