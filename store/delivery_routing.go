@@ -1,0 +1,76 @@
+package store
+
+import (
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"crosstalk/canary"
+)
+
+// Routing says how severe each kind of incident is, and who hears of it. The
+// zero value has the default severities and no receivers.
+type Routing struct {
+	Routes   []Route
+	Severity map[canary.Kind]canary.Severity
+	// RemindEvery repeats a critical alert until it is acknowledged. Zero means never.
+	RemindEvery time.Duration
+}
+
+// Route names a receiver and the incidents that it takes. Empty fields take all.
+type Route struct {
+	Receiver   string
+	Severities []canary.Severity
+	Labels     map[string]string
+}
+
+type alerting struct{ routing atomic.Pointer[Routing] }
+
+// SetRouting applies r from now on. Incidents keep the severity they opened with.
+func (s *Store) SetRouting(r Routing) { s.alerting.routing.Store(&r) }
+
+func (s *Store) routing() Routing {
+	if r := s.alerting.routing.Load(); r != nil {
+		return *r
+	}
+	return Routing{}
+}
+
+// SeverityOf is the severity with which an incident of that kind opens.
+func (r Routing) SeverityOf(kind canary.Kind) canary.Severity {
+	switch override, ok := r.Severity[kind]; {
+	case ok:
+		return override
+	case kind.Grave():
+		return canary.Critical
+	default:
+		return canary.Warning
+	}
+}
+
+// Receivers names those that take an incident of that severity on a target with those labels.
+func (r Routing) Receivers(severity canary.Severity, labels map[string]string) []string {
+	var names []string
+	for _, route := range r.Routes {
+		if (len(route.Severities) == 0 || slices.Contains(route.Severities, severity)) && carries(labels, route.Labels) {
+			names = append(names, route.Receiver)
+		}
+	}
+	return names
+}
+
+func (r Routing) receiversOf(x Subject) []string { return r.Receivers(x.Severity, x.Labels) }
+
+func (r Routing) knows(receiver string) bool {
+	return slices.ContainsFunc(r.Routes, func(route Route) bool { return route.Receiver == receiver })
+}
+
+// carries reports whether labels include all of wanted.
+func carries(labels, wanted map[string]string) bool {
+	for name, value := range wanted {
+		if labels[name] != value {
+			return false
+		}
+	}
+	return true
+}

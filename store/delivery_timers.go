@@ -1,0 +1,170 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"slices"
+	"time"
+
+	"crosstalk/canary"
+)
+
+// PromoteDeliveries makes pending what has fallen due or is no longer silenced,
+// and queues a job for each configured receiver that has something to be tried.
+// Every replica may call it, about once a second.
+func (s *Store) PromoteDeliveries(ctx context.Context, now time.Time) error {
+	if err := s.promoteHeld(ctx, now); err != nil {
+		return describe(err, "promote deliveries")
+	}
+	receivers, err := queryAll(ctx, s.read, scanValue[string], `SELECT DISTINCT receiver FROM deliveries d WHERE`+ready, micros(now))
+	for _, receiver := range receivers {
+		if s.routing().knows(receiver) {
+			err = errors.Join(err, s.inTx(ctx, func(tx *sql.Tx) error { return s.wakeReceiver(ctx, tx, receiver) }))
+		}
+	}
+	return describe(err, "queue deliveries")
+}
+
+func (s *Store) promoteHeld(ctx context.Context, now time.Time) error {
+	held, err := deliveriesWhere(ctx, s.read, `ended_at = 0 AND state <> 'pending' AND due_at <= $1 ORDER BY id`, micros(now))
+	if err != nil || len(held) == 0 {
+		return err
+	}
+	silences, err := readSilences(ctx, s.read, now)
+	if err != nil {
+		return err
+	}
+	subjects := map[int64]Subject{}
+	if len(silences) > 0 {
+		if subjects, err = unresolvedSubjects(ctx, s.read); err != nil {
+			return err
+		}
+	}
+	for _, d := range held {
+		state := DeliveryPending
+		if x, unresolved := subjects[d.IncidentID]; unresolved && silences.mute(x, d.Notice, now) {
+			state = DeliverySilenced
+		}
+		if state == d.State {
+			continue
+		}
+		_, err := s.db.ExecContext(ctx, `UPDATE deliveries SET state = $2, due_at = $3 WHERE id = $1 AND state = $4`, d.ID, state, micros(now), d.State)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func unresolvedSubjects(ctx context.Context, q querier) (map[int64]Subject, error) {
+	all := map[int64]Subject{}
+	err := eachRow(ctx, q, func(row scanner) error {
+		x, err := scanSubject(row)
+		all[x.ID] = x
+		return err
+	}, `SELECT `+subjectColumns+` FROM incidents i WHERE resolved_at = 0`)
+	return all, err
+}
+
+// ReviewIncidents queues reminders, tells receivers new to the config of what is
+// open, ends expired acceptances and drops what has no receiver any more. Every
+// replica may call it, a few times a minute.
+func (s *Store) ReviewIncidents(ctx context.Context, now time.Time) error {
+	return describe(errors.Join(s.endAcceptances(ctx, now), s.queueOwed(ctx, now), s.dropOrphans(ctx, now)), "review incidents")
+}
+
+// queueOwed looks without locks, and locks only the targets that are owed something.
+func (s *Store) queueOwed(ctx context.Context, now time.Time) error {
+	routing := s.routing()
+	subjects, err := unresolvedSubjects(ctx, s.read)
+	if err != nil || len(subjects) == 0 {
+		return err
+	}
+	told, err := readTold(ctx, s.read, `i.resolved_at = 0`)
+	if err != nil {
+		return err
+	}
+	for id, x := range subjects {
+		if len(routing.owed(x, told[id], now)) == 0 {
+			continue
+		}
+		err = errors.Join(err, s.inTx(ctx, func(tx *sql.Tx) error { return s.queueOwedTo(ctx, tx, x, routing, now) }))
+	}
+	return err
+}
+
+func (s *Store) queueOwedTo(ctx context.Context, tx *sql.Tx, x Subject, routing Routing, now time.Time) error {
+	if _, err := s.lockTarget(ctx, tx, x.Target); err != nil {
+		return err
+	}
+	x, err := readSubject(ctx, tx, x.ID)
+	if err != nil {
+		return err
+	}
+	told, err := readTold(ctx, tx, `i.id = $1`, x.ID)
+	if err != nil {
+		return err
+	}
+	for _, d := range routing.owed(x, told[x.ID], now) {
+		if err := s.queueDelivery(ctx, tx, x, d, now); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// telling sums up the alerts and reminders of one incident to one receiver.
+type telling struct {
+	receiver string
+	lastAt   time.Time
+	unsent   bool
+}
+
+func readTold(ctx context.Context, q querier, where string, args ...any) (map[int64][]telling, error) {
+	told := map[int64][]telling{}
+	err := eachRow(ctx, q, func(row scanner) error {
+		var id int64
+		var t telling
+		err := row.Scan(&id, &t.receiver, timeColumn{&t.lastAt}, &t.unsent)
+		told[id] = append(told[id], t)
+		return err
+	}, `SELECT i.id, d.receiver, max(d.ended_at), min(d.ended_at) = 0 FROM incidents i JOIN deliveries d ON d.incident_id = i.id
+		WHERE d.notice IN ('opened', 'reminder') AND `+where+` GROUP BY i.id, d.receiver`, args...)
+	return told, err
+}
+
+// owed lists the alerts and reminders that x lacks. Reminders do not pile up
+// behind a silence or a receiver that is down.
+func (r Routing) owed(x Subject, told []telling, now time.Time) []Delivery {
+	if x.State() != canary.IncidentOpen {
+		return nil
+	}
+	var owed []Delivery
+	for _, receiver := range r.receiversOf(x) {
+		i := slices.IndexFunc(told, func(t telling) bool { return t.receiver == receiver })
+		switch {
+		case i < 0:
+			owed = append(owed, Delivery{Receiver: receiver, Notice: NoticeOpened, DueAt: x.alertAt})
+		case x.Severity == canary.Critical && r.RemindEvery > 0 && !told[i].unsent && now.Sub(told[i].lastAt) >= r.RemindEvery:
+			owed = append(owed, Delivery{Receiver: receiver, Notice: NoticeReminder})
+		}
+	}
+	return owed
+}
+
+// orphanedAfter is how long a delivery to an unknown receiver may go untried.
+// During a rolling change of config, another replica may know that receiver.
+const orphanedAfter = 10 * time.Minute
+
+func (s *Store) dropOrphans(ctx context.Context, now time.Time) error {
+	idle, err := deliveriesWhere(ctx, s.read, `due_at <= $1 AND`+ready, micros(now.Add(-orphanedAfter)))
+	for _, d := range idle {
+		if !s.routing().knows(d.Receiver) && err == nil {
+			_, err = s.db.ExecContext(ctx, `
+				UPDATE deliveries SET state = 'failed', ended_at = $2, retry_at = 0, last_error = 'the receiver is no longer in the config'
+				WHERE id = $1 AND ended_at = 0`, d.ID, micros(now))
+		}
+	}
+	return err
+}
