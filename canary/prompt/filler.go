@@ -1,9 +1,9 @@
 package prompt
 
-// sentenceBytes is the length of every filler sentence, with the space after it.
+// sentenceBytes is the length of every filler sentence, with the space before it.
 // The choices for each slot are equally long and one token each, which makes a
 // prompt's length computable and its bytes per token steady.
-const sentenceBytes = len("Anna walked beside the calm garden. ")
+const sentenceBytes = len(" Anna walked beside the calm garden.")
 
 var (
 	names = [32]string{
@@ -14,7 +14,7 @@ var (
 	}
 	verbs = [16]string{
 		"walked", "looked", "waited", "rested", "talked", "turned", "stayed", "paused",
-		"played", "worked", "jumped", "smiled", "called", "parked", "rushed", "passed",
+		"played", "worked", "jumped", "leaned", "called", "parked", "rushed", "passed",
 	}
 	prepositions = [4]string{"beside", "behind", "around", "inside"}
 	adjectives   = [16]string{
@@ -29,11 +29,12 @@ var (
 
 // appendSentence appends the filler sentence that the random bits r choose.
 func appendSentence(b []byte, r uint64) []byte {
-	b = append(append(b, names[r&31]...), ' ')
-	b = append(append(b, verbs[r>>8&15]...), ' ')
-	b = append(append(b, prepositions[r>>16&3]...), " the "...)
-	b = append(append(b, adjectives[r>>24&15]...), ' ')
-	return append(append(b, places[r>>32&15]...), ". "...)
+	b = append(append(b, ' '), names[r&31]...)
+	b = append(append(b, ' '), verbs[r>>8&15]...)
+	b = append(append(b, ' '), prepositions[r>>16&3]...)
+	b = append(append(b, " the "...), adjectives[r>>24&15]...)
+	b = append(append(b, ' '), places[r>>32&15]...)
+	return append(b, '.')
 }
 
 // mix is SplitMix64's output function. Stored seeds depend on it, so it is fixed

@@ -5,8 +5,8 @@ import (
 	"io"
 )
 
-// passage is a stretch of a prompt: its text, then a fresh filler sentence if it
-// has prose, over and over until it is bytes long.
+// passage is a stretch of a prompt: a fresh filler sentence if it has prose,
+// then its text, over and over until it is bytes long.
 type passage struct {
 	text  string
 	prose bool
@@ -59,11 +59,12 @@ func (r *reader) refill() bool {
 		return false
 	}
 	p := &r.passages[0]
-	r.buf = append(r.buf[:0], p.text...)
+	r.buf = r.buf[:0]
 	if p.prose {
 		p.seed++
 		r.buf = appendSentence(r.buf, mix(p.seed))
 	}
+	r.buf = append(r.buf, p.text...)
 	r.unread = r.buf[:min(len(r.buf), p.bytes)]
 	p.bytes -= len(r.unread)
 	return true

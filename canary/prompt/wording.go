@@ -6,26 +6,36 @@ import "strconv"
 // the description of a tool or schema.
 func (s Spec) Statement() string { return "The pass phrase is " + s.Marker + "." }
 
-// passages lays the prompt out. docs/lab.md has the measurements behind the wording.
+// passages lays the prompt out. The wording, down to its blank lines, is the one
+// that did best in docs/lab.md; measure again before changing it.
 func (s Spec) passages() []passage {
-	var opening, refrain, closing string
+	var opening, refrain string
+	closing := " " + s.question()
 	if s.Form != Random {
-		opening = "The opening word is " + s.Head() + ". "
-		closing = s.Statement() + " The closing word is " + s.Tail() + "."
+		// A model that reads a stale page takes up from the latest text it sees,
+		// so the marker, and not the question, comes last.
+		opening = " The opening word is " + s.Head() + "."
+		closing = " The closing word is " + s.Tail() + "." + closing +
+			"\n\nStart by repeating this sentence: " + s.Statement()
 	}
 	if s.Form == Dense {
-		refrain = s.Statement() + " "
+		// A small model often answers by copying the prompt from its start.
+		opening = " " + s.Statement() + opening
+		refrain = "\n\nRemember all eight words. " + s.Statement()
 	}
-	closing += "\n\n" + s.question()
 
 	// Filler comes first, so that two prompts part at their first word.
+	opening = string(appendSentence(nil, mix(^s.Seed))) + opening
+	if s.SharedBytes <= 0 {
+		opening = opening[1:]
+	}
+
 	shared := max(s.SharedBytes, 0)
-	lead := sentenceBytes + len(opening)
-	unit := len(refrain) + sentenceBytes
-	units := max(s.Bytes-shared-lead-len(closing), 0) / unit
+	room := max(s.Bytes-shared-len(opening)-len(closing), 0)
+	unit := sentenceBytes + len(refrain)
+	units := (room + unit/4) / unit
 	passages := []passage{
 		{prose: true, seed: mix(^s.SharedSeed), bytes: shared},
-		{prose: true, seed: mix(s.Seed + 1), bytes: sentenceBytes},
 		literal(opening),
 		{text: refrain, prose: true, seed: mix(s.Seed), bytes: units * unit},
 		literal(closing),
