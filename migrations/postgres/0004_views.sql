@@ -1,0 +1,9 @@
+-- +goose Up
+
+-- Both are partial, so that a short probe that passes writes to neither.
+
+-- For the list of probes by verdict.
+CREATE INDEX outcomes_trouble ON outcomes (verdict, probe_id) WHERE verdict <> 'pass' AND verdict <> '';
+
+-- For the last clean probe in a long band, which may lie weeks back.
+CREATE INDEX probes_long ON probes (target, band_low, id) WHERE band_low >= 2048;

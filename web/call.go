@@ -1,0 +1,124 @@
+package web
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"crosstalk/internal/config"
+	"crosstalk/store"
+)
+
+// call is one request, with the config and the time that hold for all of it.
+type call struct {
+	*server
+	w    http.ResponseWriter
+	r    *http.Request
+	ctx  context.Context
+	cfg  *config.Config
+	base string // The sub-path.
+	now  time.Time
+	user user
+}
+
+// problem is a refusal that the caller can act on.
+type problem struct {
+	Status  int    `json:"status"`
+	Message string `json:"error"`
+}
+
+func (p *problem) Error() string { return p.Message }
+
+func refuse(status int, format string, args ...any) error {
+	return &problem{Status: status, Message: fmt.Sprintf(format, args...)}
+}
+
+func invalid(format string, args ...any) error { return refuse(http.StatusBadRequest, format, args...) }
+
+// id is the path's {id}. What is not a positive number gives one that no row has.
+func (c *call) id() int64 {
+	id, err := strconv.ParseInt(c.r.PathValue("id"), 10, 64)
+	if err != nil || id <= 0 {
+		return -1
+	}
+	return id
+}
+
+// name is the path's {name}, in a form that the database takes.
+func (c *call) name() string {
+	return strings.ReplaceAll(strings.ToValidUTF8(c.r.PathValue("name"), "\uFFFD"), "\x00", "\uFFFD")
+}
+
+// forProgram reports whether the caller expects JSON, not a page.
+func (c *call) forProgram() bool {
+	return strings.HasPrefix(c.r.URL.Path, "/api/") || c.r.URL.Path == "/metrics"
+}
+
+func (c *call) json(status int, value any) error {
+	body, err := json.Marshal(value)
+	if err != nil {
+		return fmt.Errorf("encode the reply: %w", err)
+	}
+	c.write(status, "application/json", append(body, '\n'))
+	return nil
+}
+
+func (c *call) write(status int, contentType string, body []byte) {
+	c.w.Header().Set("Content-Type", contentType)
+	c.w.WriteHeader(status)
+	_, _ = c.w.Write(body) // A client that has gone cannot be told.
+}
+
+func (c *call) redirect(path string) error {
+	http.Redirect(c.w, c.r, c.base+path, http.StatusSeeOther)
+	return nil
+}
+
+// fail tells the caller what went wrong. The cause of an unexpected error goes
+// only to the log, since it may describe the database.
+func (c *call) fail(err error) {
+	var p *problem
+	switch {
+	case errors.As(err, &p):
+	case errors.Is(err, store.ErrNotFound):
+		p = &problem{http.StatusNotFound, sentence(err.Error())}
+	default:
+		if c.ctx.Err() == nil {
+			c.Logger.Error("request failed", "route", c.r.Pattern, "error", err)
+		}
+		p = &problem{http.StatusInternalServerError, "Crosstalk could not answer. Its log has the cause; check that the database is up."}
+	}
+	if p.Status == http.StatusUnauthorized {
+		c.w.Header().Set("WWW-Authenticate", `Bearer realm="crosstalk"`)
+	}
+	switch {
+	case c.forProgram():
+		err = c.json(p.Status, p)
+	case p.Status == http.StatusUnauthorized && len(c.cfg.Auth.Tokens) > 0 && c.r.Method == http.MethodGet:
+		err = c.redirect("/sign-in?" + url.Values{"next": {c.r.URL.RequestURI()}}.Encode())
+	default:
+		err = c.render(p.Status, "problem", p)
+	}
+	if err != nil {
+		http.Error(c.w, p.Message, p.Status)
+	}
+}
+
+// unknownRoute tells a wrong path from a wrong method.
+func (c *call) unknownRoute() error {
+	for _, method := range []string{http.MethodGet, http.MethodPost} {
+		if _, pattern := c.mux.Handler(&http.Request{Method: method, URL: c.r.URL, Host: c.r.Host}); pattern != "/" {
+			c.w.Header().Add("Allow", method)
+		}
+	}
+	if allowed := c.w.Header().Values("Allow"); len(allowed) > 0 {
+		return refuse(http.StatusMethodNotAllowed, "This address takes only %s.", strings.Join(allowed, " and "))
+	}
+	return refuse(http.StatusNotFound, "There is nothing at this address.")
+}

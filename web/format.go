@@ -1,0 +1,79 @@
+package web
+
+import (
+	"fmt"
+	"html/template"
+	"reflect"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/dustin/go-humanize"
+
+	"crosstalk/canary"
+	"crosstalk/canary/endpoint"
+	"crosstalk/web/chart"
+)
+
+func templateFuncs() template.FuncMap {
+	return template.FuncMap{
+		"utc":       utc,
+		"span":      span,
+		"latency":   chart.FormatDuration,
+		"words":     words,
+		"title":     func(v any) string { return capitalise(words(v)) },
+		"count":     count,
+		"explain":   endpoint.Explain,
+		"tokens":    func(n any) string { return canary.FormatTokens(reflect.ValueOf(n).Int()) },
+		"number":    func(n any) string { return humanize.Comma(reflect.ValueOf(n).Int()) },
+		"ago":       func(t time.Time) string { return span(time.Since(t)) },
+		"verdicts":  canary.Verdicts,
+		"kinds":     canary.Kinds,
+		"scenarios": canary.Scenarios,
+		"statuses":  canary.Statuses,
+	}
+}
+
+// utc is how every time is written, so that people in different places read the same.
+func utc(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05") }
+
+// span writes a length of time in one unit: 40 s, 12 min, 5 h, 9 d.
+func span(d time.Duration) string {
+	switch d = max(d, 0); {
+	case d < 100*time.Second:
+		return fmt.Sprintf("%d s", d/time.Second)
+	case d < 100*time.Minute:
+		return fmt.Sprintf("%d min", d.Round(time.Minute)/time.Minute)
+	case d < 48*time.Hour:
+		return fmt.Sprintf("%d h", d.Round(time.Hour)/time.Hour)
+	default:
+		return fmt.Sprintf("%d d", d.Round(24*time.Hour)/(24*time.Hour))
+	}
+}
+
+// words writes an identifier for a person: cross_tenant_leak is "cross-tenant leak".
+func words(identifier any) string {
+	return wordSpacer.Replace(fmt.Sprint(identifier))
+}
+
+var wordSpacer = strings.NewReplacer("cross_", "cross-", "follow_up", "follow-up", "catch_up", "catch-up", "_", " ")
+
+// count writes a number with its noun: "1 probe", "1,200 probes".
+func count(n any, noun string) string {
+	value := reflect.ValueOf(n).Int()
+	if value != 1 {
+		noun += "s"
+	}
+	return humanize.Comma(value) + " " + noun
+}
+
+func capitalise(s string) string {
+	first, size := utf8.DecodeRuneInString(s)
+	if size == 0 {
+		return s
+	}
+	return string(unicode.ToUpper(first)) + s[size:]
+}
+
+func sentence(s string) string { return capitalise(strings.TrimSuffix(s, ".")) + "." }

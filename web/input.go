@@ -1,0 +1,157 @@
+package web
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"maps"
+	"mime"
+	"net/http"
+	"net/url"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+)
+
+const (
+	mostBodyBytes = 64 << 10
+	// mostCharacters bounds each piece of text that a caller sends.
+	mostCharacters = 4000
+)
+
+// readInput fills a struct from a GET's query, or from a POST's form or JSON
+// object. Fields go by their json tags, and those without omitempty or omitzero
+// are required. Unknown names are refused, so that a misspelt filter is noticed.
+func readInput(r *http.Request, into any) error {
+	values, err := valuesOf(r)
+	if err != nil {
+		return err
+	}
+	v := reflect.ValueOf(into).Elem()
+	var known []string
+	for _, f := range fieldsOf(v.Type()) {
+		known = append(known, f.name)
+		given := slices.DeleteFunc(values[f.name], func(s string) bool { return strings.TrimSpace(s) == "" })
+		delete(values, f.name)
+		switch {
+		case len(given) == 0 && f.required:
+			return invalid("%s is required.", f.name)
+		case len(given) > 1 && f.Type.Kind() != reflect.Slice:
+			return invalid("%s is given more than once.", f.name)
+		}
+		for _, text := range given {
+			if err := setField(v.FieldByIndex(f.Index), strings.TrimSpace(text)); err != nil {
+				return invalid("%s %s.", f.name, err)
+			}
+		}
+	}
+	switch unknown := slices.Sorted(maps.Keys(values)); {
+	case len(unknown) == 0:
+		return nil
+	case r.Method != http.MethodPost && !strings.HasPrefix(r.URL.Path, apiPrefix):
+		return nil // Mail and chat programs add their own to a page's link.
+	case len(known) == 0:
+		return invalid("%.40q is not known; this takes no input.", unknown[0])
+	default:
+		return invalid("%.40q is not known; use %s.", unknown[0], strings.Join(known, ", "))
+	}
+}
+
+func valuesOf(r *http.Request) (url.Values, error) {
+	encoded := r.URL.RawQuery
+	if r.Method == http.MethodPost {
+		if encoded != "" {
+			return nil, invalid("A POST takes its input in the body, not in the URL.")
+		}
+		body, err := io.ReadAll(r.Body)
+		if tooLarge := new(http.MaxBytesError); errors.As(err, &tooLarge) {
+			return nil, refuse(http.StatusRequestEntityTooLarge, "The body is over %d KiB.", mostBodyBytes>>10)
+		} else if err != nil {
+			return nil, invalid("The body was cut off.")
+		}
+		// curl -d labels JSON as a form, so the first byte has a say too.
+		body = bytes.TrimSpace(body)
+		if mediaType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); len(body) > 0 && (mediaType == "application/json" || body[0] == '{') {
+			return valuesOfJSON(body)
+		}
+		encoded = string(body)
+	}
+	values, err := url.ParseQuery(encoded)
+	if err != nil {
+		return nil, invalid("The input is not well formed: %v.", err)
+	}
+	return values, nil
+}
+
+func valuesOfJSON(body []byte) (url.Values, error) {
+	var object map[string]json.RawMessage
+	if err := json.Unmarshal(body, &object); err != nil {
+		return nil, invalid("The body is not a JSON object.")
+	}
+	values := url.Values{}
+	for name, raw := range object {
+		items := []json.RawMessage{raw}
+		if raw[0] == '[' {
+			_ = json.Unmarshal(raw, &items) // It is a valid array.
+		}
+		for _, item := range items {
+			var text string
+			if item[0] == '{' || item[0] == '[' {
+				return nil, invalid("%.40q must be text, a number, true or false, or a list of those.", name)
+			} else if json.Unmarshal(item, &text) != nil {
+				text = string(item) // A number or a boolean.
+			}
+			values.Add(name, text)
+		}
+	}
+	return values, nil
+}
+
+// setField returns an error that continues a sentence begun with the field's name.
+func setField(v reflect.Value, text string) error {
+	choices := choicesOf(v.Type())
+	switch {
+	case !utf8.ValidString(text) || strings.ContainsRune(text, 0):
+		return errors.New("is not valid text")
+	case utf8.RuneCountInString(text) > mostCharacters:
+		return errors.New("is over " + strconv.Itoa(mostCharacters) + " characters")
+	case choices != nil && !slices.Contains(choices, text):
+		return errors.New("must be one of " + strings.Join(choices, ", "))
+	}
+	switch v.Kind() {
+	case reflect.Slice:
+		v.Set(reflect.Append(v, reflect.ValueOf(text)))
+	case reflect.Bool:
+		if text != "true" && text != "false" {
+			return errors.New("must be true or false")
+		}
+		v.SetBool(text == "true")
+	case reflect.Int, reflect.Int64:
+		n, err := strconv.ParseUint(text, 10, 62)
+		if err != nil {
+			return errors.New("must be a whole number, zero or more")
+		}
+		v.SetInt(int64(n))
+	case reflect.Struct:
+		t, err := parseTime(text)
+		v.Set(reflect.ValueOf(t))
+		return err
+	default:
+		v.SetString(strings.ReplaceAll(text, "\r\n", "\n"))
+	}
+	return nil
+}
+
+// parseTime also reads what a browser's date and time fields send, as UTC.
+func parseTime(text string) (time.Time, error) {
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
+		if t, err := time.Parse(layout, text); err == nil && t.Year() >= 2000 {
+			return t.UTC(), nil
+		}
+	}
+	return time.Time{}, errors.New("must be a day or a time in this century, such as 2026-09-09 or 2026-09-09T14:30:00Z")
+}

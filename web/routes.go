@@ -1,0 +1,149 @@
+package web
+
+import (
+	"io"
+	"mime"
+	"net/http"
+	"net/url"
+	"reflect"
+	"strings"
+
+	"crosstalk/internal/config"
+)
+
+const apiPrefix = "/api/v1"
+
+// route is an address, and the role that it needs.
+type route struct {
+	method, path string
+	role         config.Role
+	serve        func(*call) error
+}
+
+// routes lists everything that is served.
+func (s *server) routes() []route {
+	const get, post = http.MethodGet, http.MethodPost
+	routes := []route{
+		{get, "/healthz", unchecked, (*call).health},
+		{get, "/readyz", unchecked, (*call).readiness},
+		{get, "/metrics", config.Viewer, s.metricsHandler()},
+		{get, "/assets/{name}", anyone, (*call).asset},
+		{get, "/sign-in", anyone, (*call).showSignIn},
+		{post, "/sign-in", anyone, (*call).signIn},
+		{post, "/sign-out", anyone, (*call).signOut},
+	}
+	for _, p := range pages() {
+		routes = append(routes, route{get, p.path, config.Viewer, p.servePage})
+	}
+	for _, op := range operations() {
+		routes = append(routes, route{op.method, apiPrefix + op.path, op.role, op.serveAPI})
+		if op.form != nil {
+			routes = append(routes, route{op.method, op.path, op.role, op.serveForm})
+		}
+	}
+	return routes
+}
+
+// action is a typed function with its input still to be read from a request.
+type action struct {
+	in, out reflect.Type
+	run     func(*call) (any, error)
+}
+
+func do[In, Out any](fn func(*call, In) (Out, error)) action {
+	return action{reflect.TypeFor[In](), reflect.TypeFor[Out](), func(c *call) (any, error) {
+		var in In
+		if err := readInput(c.r, &in); err != nil {
+			return nil, err
+		}
+		return fn(c, in)
+	}}
+}
+
+// nothing is the input of an action that takes none.
+type nothing struct{}
+
+// page shows the result of an action through a template.
+type page struct {
+	path, template string
+	action
+}
+
+func (p page) servePage(c *call) error {
+	out, err := p.run(c)
+	if err != nil {
+		return err
+	}
+	return c.render(http.StatusOK, p.template, out)
+}
+
+// operation is one route of the API.
+type operation struct {
+	method, path string
+	role         config.Role
+	id, summary  string
+	action
+	// form, if set, also serves the operation to browsers, outside apiPrefix, and
+	// says what they are shown afterwards.
+	form func(c *call, out any) error
+	// file is the media type of an operation whose result is a file.
+	file string
+}
+
+func (op operation) serveAPI(c *call) error {
+	out, err := op.run(c)
+	if err != nil {
+		return err
+	}
+	if f, ok := out.(file); ok {
+		return f.send(c, op.file)
+	}
+	return c.json(http.StatusOK, out)
+}
+
+func (op operation) serveForm(c *call) error {
+	out, err := op.run(c)
+	if err != nil {
+		return err
+	}
+	if f, ok := out.(file); ok {
+		return f.send(c, op.file)
+	}
+	return op.form(c, out)
+}
+
+// backTo sends the browser to a page, filling in the request's own {id} and {name}.
+func backTo(path string) func(*call, any) error {
+	return func(c *call, _ any) error {
+		fill := strings.NewReplacer("{id}", url.PathEscape(c.r.PathValue("id")), "{name}", url.PathEscape(c.name()))
+		return c.redirect(fill.Replace(path))
+	}
+}
+
+// showing shows the result through a template.
+func showing(template string) func(*call, any) error {
+	return func(c *call, out any) error { return c.render(http.StatusOK, template, out) }
+}
+
+// file is a result that is not JSON.
+type file struct {
+	name string
+	// inline lets a browser show it and not save it.
+	inline bool
+	body   io.ReadCloser
+}
+
+func (f file) send(c *call, mediaType string) error {
+	disposition := "attachment"
+	if f.inline {
+		disposition, mediaType = "inline", mediaType+"; charset=utf-8"
+	}
+	c.w.Header().Set("Content-Type", mediaType)
+	c.w.Header().Set("Content-Disposition", mime.FormatMediaType(disposition, map[string]string{"filename": f.name}))
+	_, err := io.Copy(c.w, f.body)
+	_ = f.body.Close() // It has only been read.
+	if err != nil {
+		panic(http.ErrAbortHandler) // A part must not pass for the whole.
+	}
+	return nil
+}
