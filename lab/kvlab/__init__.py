@@ -1,0 +1,1 @@
+"""Experiments on what a real transformer says when it reads a stale KV page."""

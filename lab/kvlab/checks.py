@@ -1,0 +1,72 @@
+"""Runs the unchanged crosstalk binary against the lab's server, healthy and faulty."""
+
+import argparse
+import csv
+import json
+import subprocess
+import tempfile
+import threading
+from pathlib import Path
+
+from kvlab.bridge import BUILD
+from kvlab.engine import FAULTS, Engine, Settings
+from kvlab.model import SMALL_MODEL, Model
+from kvlab.server import Server
+
+CHECKS = BUILD.parent / "checks.csv"
+COLUMNS = ("fault", "sampler", "probes", "verdict", "findings")
+# The server keeps no cache and batches nothing, so these would only take time.
+SKIPPED = ("burst", "return", "lookalike", "prefix")
+
+
+def check(model: Model, fault: str, sampler: str) -> dict[str, object]:
+    """Run `crosstalk check` once, against a new server and an empty database."""
+    engine = Engine(model, Settings(fault=fault))
+    with Server(engine) as server, tempfile.TemporaryDirectory() as folder:
+        target = {
+            "name": "lab",
+            "url": server.url,
+            "model": model.name,
+            "tenants": [{"name": name, "key": f"lab-key-{name}"} for name in ("alpha", "bravo")],
+            "body": {"temperature": 0} if sampler == "greedy" else {},
+            "reply_tokens": 48,
+            "scenarios": dict.fromkeys(SKIPPED, False) | {"cancel": fault == "late-write"},
+        }
+        config = Path(folder, "crosstalk.json")
+        config.write_text(json.dumps({"targets": [target]}))
+        threading.Thread(target=server.serve_forever).start()
+        try:
+            command = [str(BUILD / "crosstalk"), "check", "--config", str(config), "--format=json"]
+            done = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
+        finally:
+            server.shutdown()
+    if not done.stdout:
+        raise RuntimeError(f"crosstalk check could not run: exit status {done.returncode}")
+    result = json.loads(done.stdout)
+    kinds = " ".join(sorted({finding["kind"] for finding in result["findings"]}))
+    return dict(
+        zip(COLUMNS, (fault, sampler, result["probes"], result["verdict"], kinds), strict=True)
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, epilog="Rows are added to the file.")
+    parser.add_argument("--faults", nargs="+", choices=FAULTS, default=FAULTS)
+    samplers = ("greedy", "default")
+    parser.add_argument("--samplers", nargs="+", choices=samplers, default=samplers)
+    parser.add_argument("--checks", type=Path, default=CHECKS)
+    args = parser.parse_args()
+    model = Model(SMALL_MODEL)
+    with args.checks.open("a", newline="", buffering=1) as file:
+        writer = csv.DictWriter(file, COLUMNS, lineterminator="\n")
+        if file.tell() == 0:
+            writer.writeheader()
+        for sampler in args.samplers:
+            for fault in args.faults:
+                row = check(model, fault, sampler)
+                writer.writerow(row)
+                print(row, flush=True)
+
+
+if __name__ == "__main__":
+    main()
