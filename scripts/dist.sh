@@ -66,7 +66,7 @@ for platform in "$@"; do
   for item in README.md LICENSE docs deploy; do
     if [[ -e $item ]]; then cp -R "$item" "$stage/$name/"; fi
   done
-  find "$stage/$name/deploy" -name '*.go' -delete
+  find "$stage/$name/docs" "$stage/$name/deploy" -name '*.go' -delete
   tar "${owner[@]}" -czf "dist/$name.tar.gz" -C "$stage" "$name"
 done
 
