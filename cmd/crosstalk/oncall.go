@@ -1,3 +1,121 @@
 package main
 
-type onCallCommands struct{}
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os/user"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"crosstalk/alert"
+	"crosstalk/internal/config"
+	"crosstalk/store"
+)
+
+// onCallCommands work on the database, so they run beside a server or without one.
+type onCallCommands struct {
+	Incident incidentCommands `cmd:"" help:"List, show, acknowledge, annotate, retest and resolve incidents."`
+	Accept   acceptCommand    `cmd:"" help:"Accept a suspect kind on a target for a time, or list what is accepted."`
+	Silence  silenceCommands  `cmd:"" help:"Mute alerts now or in a maintenance window. Recording goes on."`
+	Pause    pauseCommand     `cmd:"" help:"Stop probing a target at once, probes in flight included."`
+	Resume   resumeCommand    `cmd:"" help:"Probe a paused target again."`
+	Drill    drillCommand     `cmd:"" help:"Send a labelled test page to the receivers. Exits 1 if any fails."`
+}
+
+// onCallConfig is the flag of every on-call command.
+type onCallConfig struct {
+	Config string `required:"" placeholder:"FILE" env:"CROSSTALK_CONFIG" help:"The config file of the service."`
+}
+
+// onCall is the service as a command sees it.
+type onCall struct {
+	cfg    *config.Config
+	store  *store.Store
+	alerts *alert.Dispatcher
+}
+
+// with runs fn on the config's store, routed as a server would route it.
+func (f onCallConfig) with(ctx context.Context, c *console, fn func(onCall) error) error {
+	cfg, err := config.LoadOffline(f.Config)
+	if err != nil {
+		return err
+	}
+	s, err := c.openStore(ctx, cfg)
+	if err != nil {
+		return err
+	}
+	baseURL := cfg.ExternalURL
+	if baseURL == "" {
+		baseURL = "http://" + cfg.Listen
+	}
+	// A command prints its own results, so the dispatcher's log is not wanted.
+	alerts := alert.New(s, (&console{err: io.Discard}).logger())
+	alerts.Configure(cfg, baseURL)
+	return errors.Join(fn(onCall{cfg, s, alerts}), s.Close())
+}
+
+// onCallActor is the flags of a command whose doing is recorded.
+type onCallActor struct {
+	onCallConfig
+	As string `placeholder:"NAME" help:"Who is doing this, for the record. Default: the OS user."`
+}
+
+// act runs fn as the actor, and prints the line that it returns.
+func (f onCallActor) act(ctx context.Context, c *console, fn func(o onCall, actor string) (string, error)) error {
+	actor := f.As
+	if actor == "" {
+		u, err := user.Current()
+		if err != nil {
+			return errors.New("the OS user has no name; give yours with --as")
+		}
+		actor = u.Username
+	}
+	return f.with(ctx, c, func(o onCall) error {
+		line, err := fn(o, actor)
+		if line != "" && err == nil {
+			_, err = fmt.Fprintln(c.out, alert.Printable(line))
+		}
+		return err
+	})
+}
+
+// printColumns aligns rows. No cell can move the cursor or break a line.
+func printColumns(w io.Writer, rows [][]string) error {
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		for i, cell := range row {
+			row[i] = alert.Printable(cell)
+		}
+		fmt.Fprintln(table, strings.TrimRight(strings.Join(row, "\t"), "\t"))
+	}
+	return table.Flush()
+}
+
+func utcStamp(t time.Time) string {
+	if t.IsZero() {
+		return "-"
+	}
+	return t.UTC().Format("2006-01-02 15:04:05Z")
+}
+
+// parseMoment reads a time with its zone, a UTC day, or a length of time after start.
+func parseMoment(flag, text string, start time.Time) (time.Time, error) {
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02 15:04:05Z07:00", "2006-01-02 15:04Z07:00", time.DateOnly} {
+		if t, err := time.Parse(layout, text); err == nil {
+			return t, nil
+		}
+	}
+	if count, ok := strings.CutSuffix(text, "d"); ok {
+		if days, err := strconv.ParseUint(count, 10, 16); err == nil {
+			return start.UTC().AddDate(0, 0, int(days)), nil
+		}
+	}
+	if d, err := time.ParseDuration(text); err == nil && d >= 0 {
+		return start.Add(d), nil
+	}
+	return time.Time{}, fmt.Errorf("%s %.60q is not a time; write a length such as 90m or 7d, a UTC day such as 2027-03-01, or a time with its zone such as 2027-03-01T22:00Z", flag, text)
+}
