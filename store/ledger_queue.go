@@ -3,24 +3,136 @@ package store
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"golang.org/x/mod/sumdb/tlog"
+
+	"crosstalk/evidence/ledger"
 )
 
-// recordKind names a table whose rows enter the ledger.
-type recordKind string
-
+// The kinds of row that enter the ledger.
 const (
-	roundRecord   recordKind = "round"
-	probeRecord   recordKind = "probe"
-	findingRecord recordKind = "finding"
-	eventRecord   recordKind = "event"
+	roundRecord   = ledger.RoundKind
+	probeRecord   = ledger.ProbeKind
+	findingRecord = ledger.FindingKind
+	eventRecord   = ledger.EventKind
 )
 
 // enter queues rows that will not change again for the ledger of a target, or of
 // the administration if target is empty.
-func (s *Store) enter(ctx context.Context, tx *sql.Tx, target string, kind recordKind, ids ...int64) error {
+func (s *Store) enter(ctx context.Context, tx *sql.Tx, target string, kind ledger.Kind, ids ...int64) error {
 	if len(ids) == 0 {
 		return nil
 	}
-	_, err := tx.ExecContext(ctx, `INSERT INTO ledger_queue (log, kind, ids) VALUES ($1, $2, $3)`, target, kind, jsonText(ids))
+	_, err := tx.ExecContext(ctx, `INSERT INTO ledger_queue (log, kind, ids) VALUES ($1, $2, $3)`, target, kind.String(), jsonText(ids))
 	return err
+}
+
+// One transaction of the sequencer takes this many rows of the queue, and stops
+// early after this many records. On SQLite, probing waits for it.
+const (
+	queueRowsAtOnce = 512
+	recordsAtOnce   = 1024
+)
+
+// Sequence gives everything that was queued before the call its place in a log.
+// Any number of processes may call it at once. A log that was altered is left as
+// it is and reported with ErrAltered; the others go on.
+func (s *Store) Sequence(ctx context.Context) error {
+	last, err := queryOne(ctx, s.read, scanValue[int64], `SELECT coalesce(max(id), 0) FROM ledger_queue`)
+	altered := map[string]error{}
+	for after := int64(0); after < last && err == nil; {
+		err = s.inLedger(ctx, func(tx *sql.Tx) (err error) {
+			after, err = s.sequenceSome(ctx, tx, after, last, altered)
+			return err
+		})
+	}
+	if err != nil {
+		return fmt.Errorf("enter records in the ledger: %w", err)
+	}
+	return errors.Join(slices.Collect(maps.Values(altered))...)
+}
+
+// queuedRow is a row of the queue.
+type queuedRow struct {
+	id   int64
+	log  string
+	refs []ledger.Ref
+}
+
+func scanQueuedRow(row scanner) (queuedRow, error) {
+	var q queuedRow
+	var name, list string
+	if err := row.Scan(&q.id, &q.log, &name, &list); err != nil {
+		return q, err
+	}
+	var ids []int64
+	kinds := ledger.Kinds()
+	i := slices.IndexFunc(kinds, func(k ledger.Kind) bool { return k.String() == name })
+	if i < 0 || json.Unmarshal([]byte(list), &ids) != nil {
+		return q, fmt.Errorf("row %d of ledger_queue is malformed, or from a newer Crosstalk", q.id)
+	}
+	for _, id := range ids {
+		q.refs = append(q.refs, ledger.Ref{Kind: kinds[i], ID: id})
+	}
+	return q, nil
+}
+
+// sequenceSome enters the first of the queue's rows in (after, last], and returns
+// how far it got.
+func (s *Store) sequenceSome(ctx context.Context, tx *sql.Tx, after, last int64, altered map[string]error) (int64, error) {
+	rows, err := queryAll(ctx, tx, scanQueuedRow,
+		`SELECT id, log, kind, ids FROM ledger_queue WHERE id > $1 AND id <= $2 ORDER BY id LIMIT $3`, after, last, queueRowsAtOnce)
+	if err != nil || len(rows) == 0 {
+		return last, err
+	}
+	var refs []ledger.Ref
+	byLog := map[string][]queuedRow{}
+	for _, row := range rows {
+		if len(refs) >= recordsAtOnce {
+			break
+		}
+		if after = row.id; altered[row.log] == nil {
+			refs, byLog[row.log] = append(refs, row.refs...), append(byLog[row.log], row)
+		}
+	}
+	records, err := s.newRecordReader(tx).read(ctx, refs)
+	if err != nil {
+		return after, err
+	}
+
+	var done []int64
+	var encoder ledger.Encoder
+	for log, rows := range byLog {
+		w, err := s.openLog(ctx, tx, log)
+		if errors.Is(err, ErrAltered) {
+			altered[log] = err
+			continue
+		} else if err != nil {
+			return after, err
+		}
+		for _, row := range rows {
+			done = append(done, row.id)
+			for _, ref := range row.refs {
+				// A row that is gone already still takes a place, so that a pack names it.
+				entry, at := ledger.Entry{Ref: ref}, w.lastTime()
+				if r := records[ref]; r != nil {
+					entry.Hash, at = tlog.RecordHash(encoder.Encode(r)), r.Time()
+				}
+				if err := w.append(ctx, entry, at); err != nil {
+					return after, err
+				}
+			}
+		}
+		if err := w.save(ctx); err != nil {
+			return after, err
+		}
+	}
+	among, ids := s.amongIDs(done)
+	_, err = tx.ExecContext(ctx, `DELETE FROM ledger_queue WHERE id `+among, ids)
+	return after, err
 }
