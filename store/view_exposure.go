@@ -32,11 +32,11 @@ func (s *Store) Exposure(ctx context.Context, incidentID int64) (Exposure, error
 }
 
 func (s *Store) exposure(ctx context.Context, incidentID int64) (e Exposure, err error) {
-	findings, err := queryAll(ctx, s.read, scanFinding, `SELECT `+findingColumns+` FROM findings f
-		WHERE incident_id = $1 AND probe_id + 0 > 0 ORDER BY incident_id, id LIMIT 200`, incidentID)
+	findings, err := s.FindingsOfIncident(ctx, incidentID, 0, 200)
 	if err != nil {
 		return e, err
-	} else if len(findings) == 0 {
+	}
+	if findings = slices.DeleteFunc(findings, func(f canary.Finding) bool { return f.ProbeID == 0 }); len(findings) == 0 {
 		return e, ErrNotFound
 	}
 	first := findings[0]

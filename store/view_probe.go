@@ -183,12 +183,3 @@ func (s *Store) ReplyStored(ctx context.Context, id marker.ID) (bool, error) {
 	}
 	return n > 0, nil
 }
-
-// FindingsOfProbe returns the findings that a probe's reply is the evidence for.
-func (s *Store) FindingsOfProbe(ctx context.Context, id marker.ID) ([]canary.Finding, error) {
-	findings, err := queryAll(ctx, s.read, scanFinding, `SELECT `+findingColumns+` FROM findings f WHERE probe_id = $1 ORDER BY id`, id)
-	if err != nil {
-		return nil, fmt.Errorf("list the findings of probe %d: %w", id, err)
-	}
-	return findings, nil
-}

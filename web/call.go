@@ -86,6 +86,8 @@ func (c *call) fail(err error) {
 	var p *problem
 	switch {
 	case errors.As(err, &p):
+	case errors.Is(err, store.ErrInvalid):
+		p = &problem{http.StatusBadRequest, sentence(err.Error())}
 	case errors.Is(err, store.ErrNotFound):
 		p = &problem{http.StatusNotFound, sentence(err.Error())}
 	default:

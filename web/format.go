@@ -12,7 +12,6 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"crosstalk/canary"
-	"crosstalk/canary/endpoint"
 	"crosstalk/web/chart"
 )
 
@@ -24,7 +23,6 @@ func templateFuncs() template.FuncMap {
 		"words":     words,
 		"title":     func(v any) string { return capitalise(words(v)) },
 		"count":     count,
-		"explain":   endpoint.Explain,
 		"tokens":    func(n any) string { return canary.FormatTokens(reflect.ValueOf(n).Int()) },
 		"number":    func(n any) string { return humanize.Comma(reflect.ValueOf(n).Int()) },
 		"ago":       func(t time.Time) string { return span(time.Since(t)) },

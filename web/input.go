@@ -40,7 +40,7 @@ func readInput(r *http.Request, into any) error {
 		switch {
 		case len(given) == 0 && f.required:
 			return invalid("%s is required.", f.name)
-		case len(given) > 1 && f.Type.Kind() != reflect.Slice:
+		case len(given) > 1 && f.Type.Kind() != reflect.Slice && f.Type.Kind() != reflect.Map:
 			return invalid("%s is given more than once.", f.name)
 		}
 		for _, text := range given {
@@ -95,13 +95,19 @@ func valuesOfJSON(body []byte) (url.Values, error) {
 	values := url.Values{}
 	for name, raw := range object {
 		items := []json.RawMessage{raw}
+		var labels map[string]string
 		if raw[0] == '[' {
 			_ = json.Unmarshal(raw, &items) // It is a valid array.
+		} else if raw[0] == '{' && json.Unmarshal(raw, &labels) == nil {
+			for label, value := range labels {
+				values.Add(name, label+"="+value)
+			}
+			continue
 		}
 		for _, item := range items {
 			var text string
 			if item[0] == '{' || item[0] == '[' {
-				return nil, invalid("%.40q must be text, a number, true or false, or a list of those.", name)
+				return nil, invalid("%.40q holds a nested value; see the API's description for its type.", name)
 			} else if json.Unmarshal(item, &text) != nil {
 				text = string(item) // A number or a boolean.
 			}
@@ -125,6 +131,14 @@ func setField(v reflect.Value, text string) error {
 	switch v.Kind() {
 	case reflect.Slice:
 		v.Set(reflect.Append(v, reflect.ValueOf(text)))
+	case reflect.Map:
+		name, value, ok := strings.Cut(text, "=")
+		if !ok {
+			return errors.New("must be written as name=value")
+		} else if v.IsNil() {
+			v.Set(reflect.MakeMap(v.Type()))
+		}
+		v.SetMapIndex(reflect.ValueOf(strings.TrimSpace(name)), reflect.ValueOf(strings.TrimSpace(value)))
 	case reflect.Bool:
 		if text != "true" && text != "false" {
 			return errors.New("must be true or false")

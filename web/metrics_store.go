@@ -9,6 +9,7 @@ import (
 
 	"crosstalk/canary"
 	"crosstalk/internal/version"
+	"crosstalk/store"
 )
 
 func describe(name, help string, labels ...string) *prometheus.Desc {
@@ -94,7 +95,23 @@ func (s storeCollector) collectTargets(ctx context.Context, g gauges, now time.T
 }
 
 func (s storeCollector) collectAlerting(ctx context.Context, g gauges, now time.Time) error {
-	return s.Store.Ping(ctx)
+	incidents, err := s.Store.Incidents(ctx, store.IncidentFilter{Unresolved: true})
+	if err != nil {
+		return err
+	}
+	for _, i := range incidents {
+		g.set(incidentsGauge, 1, i.Target, string(i.Kind), string(i.Severity))
+	}
+	backlogs, err := s.Store.PendingDeliveries(ctx)
+	for _, b := range backlogs {
+		waited := time.Duration(0)
+		if b.Count > 0 {
+			waited = max(now.Sub(b.OldestDue), 0)
+		}
+		g.set(pendingGauge, float64(b.Count), b.Receiver)
+		g.set(oldestGauge, waited.Seconds(), b.Receiver)
+	}
+	return err
 }
 
 type gauges chan<- prometheus.Metric

@@ -142,7 +142,7 @@ type overviewPage struct {
 	// Skip of the next page, if there is one.
 	Matched, Next int
 	Strips        map[string]chart.Strip
-	Incidents     incidentList
+	Unresolved    unresolvedList
 }
 
 func showOverview(c *call, q overviewQuery) (p overviewPage, err error) {
@@ -165,5 +165,6 @@ func showOverview(c *call, q overviewQuery) (p overviewPage, err error) {
 	for name, hours := range trends {
 		p.Strips[name] = chart.NewStrip(hours)
 	}
+	p.Unresolved, err = worstUnresolved(c, "")
 	return p, err
 }

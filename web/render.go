@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"crosstalk/canary"
 	"crosstalk/internal/version"
 )
 
@@ -80,7 +81,9 @@ type frame struct {
 	Now         time.Time
 	Version     string
 	ReloadError string
-	query       url.Values
+	// Targets is those of the config, to suggest in forms.
+	Targets []canary.Target
+	query   url.Values
 }
 
 // With returns the page's own query with some values changed, given as pairs of
@@ -114,7 +117,7 @@ func (c *call) render(status int, name string, data any) error {
 	if err != nil {
 		return err
 	}
-	f := frame{Page: data, User: c.user, Now: c.now, Version: version.String(), query: c.r.URL.Query()}
+	f := frame{Page: data, User: c.user, Now: c.now, Version: version.String(), Targets: c.cfg.Targets, query: c.r.URL.Query()}
 	f.Section, _, _ = strings.Cut(strings.TrimPrefix(c.r.URL.Path, "/"), "/")
 	if err := c.ReloadError(); err != nil && c.user.Role != "" {
 		f.ReloadError = err.Error()

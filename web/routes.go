@@ -27,6 +27,7 @@ func (s *server) routes() []route {
 		{get, "/healthz", unchecked, (*call).health},
 		{get, "/readyz", unchecked, (*call).readiness},
 		{get, "/metrics", config.Viewer, s.metricsHandler()},
+		{get, apiPrefix + "/openapi.json", config.Viewer, (*call).describeAPI},
 		{get, "/assets/{name}", anyone, (*call).asset},
 		{get, "/sign-in", anyone, (*call).showSignIn},
 		{post, "/sign-in", anyone, (*call).signIn},
@@ -105,9 +106,6 @@ func (op operation) serveForm(c *call) error {
 	out, err := op.run(c)
 	if err != nil {
 		return err
-	}
-	if f, ok := out.(file); ok {
-		return f.send(c, op.file)
 	}
 	return op.form(c, out)
 }

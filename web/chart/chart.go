@@ -65,6 +65,8 @@ type Box struct {
 	Tone      Tone
 	// Title says in words what it stands for.
 	Title string
+	// Probes, if set, is the query that lists the probes behind it.
+	Probes *Selection
 }
 
 // column returns a box that spans column i of n, less a gap.

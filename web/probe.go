@@ -1,0 +1,144 @@
+package web
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"crosstalk/canary"
+	"crosstalk/canary/endpoint"
+	"crosstalk/canary/marker"
+	"crosstalk/store"
+)
+
+type probeQuery struct {
+	Target    string          `json:"target,omitempty"`
+	Tenant    string          `json:"tenant,omitempty"`
+	Scenario  canary.Scenario `json:"scenario,omitempty"`
+	Verdict   canary.Verdict  `json:"verdict,omitempty"`
+	Status    canary.Status   `json:"status,omitempty"`
+	Round     int64           `json:"round,omitempty"`
+	MinTokens int             `json:"min_tokens,omitempty"`
+	MaxTokens int             `json:"max_tokens,omitempty"`
+	Until     time.Time       `json:"until,omitzero" doc:"Start at the probes created just before this."`
+	paging
+}
+
+type probeList struct {
+	Probes    []canary.Probe `json:"probes"`
+	Next      marker.ID      `json:"next,omitempty" doc:"Give it as before for the next page. A page may be short or empty and still have one."`
+	StoppedAt time.Time      `json:"stopped_at,omitzero" doc:"How far back the search got, if it met its limit of work before the page was full."`
+}
+
+func listProbes(c *call, q probeQuery) (probeList, error) {
+	size, err := pageSize(q.Limit)
+	if err != nil {
+		return probeList{}, err
+	}
+	page, err := c.Store.SearchProbes(c.ctx, store.ProbeSearch{
+		Target: q.Target, Tenant: q.Tenant, Scenario: q.Scenario, Verdict: q.Verdict, Status: q.Status, RoundID: q.Round,
+		MinTokens: q.MinTokens, MaxTokens: q.MaxTokens, Until: q.Until, Before: marker.ID(q.Before), Limit: size,
+	})
+	return probeList{list(page.Probes), page.Next, page.StoppedAt}, err
+}
+
+// probeDetail is a probe with all that can be shown of it without its reply text.
+type probeDetail struct {
+	canary.Probe
+	Explanation string           `json:"explanation" doc:"How it ended, and what to do about a failure."`
+	Excerpt     *markedText      `json:"excerpt,omitempty" doc:"A piece of its prompt, generated again."`
+	Findings    []canary.Finding `json:"findings"`
+	Donors      []donorDetail    `json:"donors" doc:"The probes whose markers the reply holds, at most five."`
+	ReplyStored bool             `json:"reply_stored"`
+	LegalHold   bool             `json:"legal_hold"`
+	Replay      string           `json:"replay" doc:"The command that sends it again."`
+}
+
+type donorDetail struct {
+	canary.Donor
+	Probe   *canary.Probe `json:"probe,omitempty" doc:"Absent once it has expired."`
+	Excerpt *markedText   `json:"excerpt,omitempty"`
+	Marker  string        `json:"marker"`
+}
+
+const donorsShown = 5
+
+func getProbe(c *call, _ nothing) (probeDetail, error) { return c.probe(marker.ID(c.id())) }
+
+func (c *call) probe(id marker.ID) (d probeDetail, err error) {
+	if d.Probe, err = c.Store.Probe(c.ctx, id); err != nil {
+		return d, err
+	}
+	if d.Findings, err = c.Store.FindingsOfProbe(c.ctx, id); err != nil {
+		return d, err
+	}
+	d.Findings, d.Donors = list(d.Findings), []donorDetail{}
+	d.Explanation, d.Excerpt, d.Replay = explain(d.Probe), excerptOf(d.Probe, false), c.replayCommand(id)
+	for _, f := range d.Findings {
+		if f.Donor == nil || len(d.Donors) == donorsShown {
+			continue
+		}
+		donor := donorDetail{Donor: *f.Donor, Marker: c.Store.MarkerKey().Spell(f.Donor.ProbeID)}
+		if donor.Probe, err = c.donorProbe(*f.Donor); err != nil {
+			return d, err
+		} else if donor.Probe != nil {
+			donor.Excerpt = excerptOf(*donor.Probe, true)
+		}
+		d.Donors = append(d.Donors, donor)
+	}
+	if d.ReplyStored, err = c.Store.ReplyStored(c.ctx, id); err != nil {
+		return d, err
+	}
+	d.LegalHold, err = c.Store.Held(c.ctx, store.Hold{ProbeID: id})
+	return d, err
+}
+
+// donorProbe returns nil for a donor that has expired.
+func (c *call) donorProbe(d canary.Donor) (*canary.Probe, error) {
+	p, err := c.Store.Probe(c.ctx, d.ProbeID)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil, nil
+	}
+	return &p, err
+}
+
+// explain says how a probe ended. A refusal that was asked for needs no remedy.
+func explain(p canary.Probe) string {
+	switch o := p.Outcome; {
+	case o.Status == "":
+		return "It is in flight."
+	case o.Verdict == canary.Leak:
+		return "The reply holds a marker that another probe sent."
+	case o.Caught:
+		return "A control: its undeclared marker was found and traced, as a leak's would be."
+	case p.Purpose == canary.ToBeRejected && o.Verdict == canary.Pass:
+		return "The endpoint refused it, as it should."
+	case o.Status != canary.Answered:
+		return endpoint.Explain(o.Receipt)
+	case p.Purpose == canary.ToBeRejected:
+		return "The endpoint answered, and should have refused."
+	case p.Purpose == canary.ToBeCaught:
+		return "A control, whose marker did not come back: a leak might have been missed too."
+	case p.Purpose == canary.ToStir:
+		return "It was sent to load the engine or its caches. The reply was scanned, and its answer was not marked."
+	}
+	return map[canary.Answer]string{
+		canary.Right:     "It was answered with its own marker.",
+		canary.Wrong:     "The answer lacks the probe's own marker. One such answer is a fumble; several make a finding.",
+		canary.Refused:   "The model declined to answer, which shows nothing either way.",
+		canary.Exhausted: "Reasoning spent the whole allowance, which shows nothing either way.",
+	}[p.Outcome.Answer]
+}
+
+// replayCommand names the config file that the service was started with, if any.
+func (c *call) replayCommand(id marker.ID) string {
+	path := "crosstalk.yaml"
+	if len(c.cfg.Files) > 0 {
+		path = c.cfg.Files[0]
+	}
+	if strings.Trim(path, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-") != "" {
+		path = "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
+	}
+	return fmt.Sprintf("crosstalk replay --config %s %d", path, id)
+}
