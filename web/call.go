@@ -57,7 +57,8 @@ func (c *call) name() string {
 
 // forProgram reports whether the caller expects JSON, not a page.
 func (c *call) forProgram() bool {
-	return strings.HasPrefix(c.r.URL.Path, "/api/") || c.r.URL.Path == "/metrics"
+	browser := c.r.Header.Get("Sec-Fetch-Mode") == "navigate" // It followed a link to a file.
+	return !browser && (strings.HasPrefix(c.r.URL.Path, "/api/") || c.r.URL.Path == "/metrics")
 }
 
 func (c *call) json(status int, value any) error {

@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"os"
 	"time"
+
+	"crosstalk/evidence"
+	"crosstalk/store"
 )
 
 type evidenceQuery struct {
@@ -15,39 +17,28 @@ type evidenceQuery struct {
 	Targets []string  `json:"target,omitempty" doc:"Default: all."`
 }
 
-// getEvidence writes the whole pack before it sends any, so that a failure is an
-// error and not a short file. A pack reads every record of its days, so a replica
-// writes one at a time.
+// getEvidence writes one pack at a time on a replica, since a pack reads every
+// record of its days.
 func getEvidence(c *call, q evidenceQuery) (file, error) {
-	from, to := q.From.Truncate(day), q.To.Truncate(day)
-	if to.Before(from) {
-		return file{}, invalid("The last day is before the first.")
+	options := evidence.Options{From: q.From, To: q.To, Targets: q.Targets}
+	for _, t := range c.cfg.Targets {
+		options.Configured = append(options.Configured, t.Name)
 	}
-	select {
-	case c.packing <- struct{}{}:
-		defer func() { <-c.packing }()
-	default:
-		return file{}, refuse(http.StatusTooManyRequests, "Another pack is being written. Try again when it is done.")
-	}
-	temporary, err := os.CreateTemp("", "crosstalk-evidence-*.zip")
-	if err != nil {
-		return file{}, fmt.Errorf("make room for an evidence pack: %w", err)
-	}
-	pack := scratchFile{temporary}
-	err = errors.New("not wired")
-	if err == nil {
-		_, err = pack.Seek(0, io.SeekStart)
-	}
-	if err != nil {
-		return file{}, errors.Join(err, pack.Close())
-	}
-	return file{name: fmt.Sprintf("crosstalk-evidence-%s-%s.zip", from.Format(time.DateOnly), to.Format(time.DateOnly)), body: pack}, nil
+	name := fmt.Sprintf("crosstalk-evidence-%s-%s.zip", q.From.Format(time.DateOnly), q.To.Format(time.DateOnly))
+	return file{name: name, write: func(w io.Writer) error {
+		select {
+		case c.packing <- struct{}{}:
+			defer func() { <-c.packing }()
+		default:
+			return refuse(http.StatusTooManyRequests, "Another pack is being written. Try again when it is done.")
+		}
+		err := evidence.WriteZip(c.ctx, c.Store, options, w)
+		if errors.Is(err, store.ErrAltered) {
+			return refuse(http.StatusConflict, "%s", sentence(err.Error()))
+		}
+		return err
+	}}, nil
 }
-
-// scratchFile is removed when it is closed.
-type scratchFile struct{ *os.File }
-
-func (f scratchFile) Close() error { return errors.Join(f.File.Close(), os.Remove(f.Name())) }
 
 type evidencePage struct{ From, To string }
 

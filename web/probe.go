@@ -3,6 +3,8 @@ package web
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -52,7 +54,7 @@ type probeDetail struct {
 	Donors      []donorDetail    `json:"donors" doc:"The probes whose markers the reply holds, at most five."`
 	ReplyStored bool             `json:"reply_stored"`
 	LegalHold   bool             `json:"legal_hold"`
-	Replay      string           `json:"replay" doc:"The command that sends it again."`
+	Replay      string           `json:"replay" doc:"The command that sends a probe like it."`
 }
 
 type donorDetail struct {
@@ -134,7 +136,7 @@ func explain(p canary.Probe) string {
 // replayCommand names the config file that the service was started with, if any.
 func (c *call) replayCommand(id marker.ID) string {
 	path := "crosstalk.yaml"
-	if len(c.cfg.Files) > 0 {
+	if len(c.cfg.Files) > 0 && slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(c.cfg.Files[0])) {
 		path = c.cfg.Files[0]
 	}
 	if strings.Trim(path, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-") != "" {

@@ -17,7 +17,7 @@ import (
 	"crosstalk/internal/version"
 )
 
-//go:embed templates assets
+//go:embed all:templates assets
 var files embed.FS
 
 // pageSet is the templates, with their links made for one sub-path.

@@ -1,8 +1,6 @@
 package web
 
 import (
-	"io"
-	"mime"
 	"net/http"
 	"net/url"
 	"reflect"
@@ -121,27 +119,4 @@ func backTo(path string) func(*call, any) error {
 // showing shows the result through a template.
 func showing(template string) func(*call, any) error {
 	return func(c *call, out any) error { return c.render(http.StatusOK, template, out) }
-}
-
-// file is a result that is not JSON.
-type file struct {
-	name string
-	// inline lets a browser show it and not save it.
-	inline bool
-	body   io.ReadCloser
-}
-
-func (f file) send(c *call, mediaType string) error {
-	disposition := "attachment"
-	if f.inline {
-		disposition, mediaType = "inline", mediaType+"; charset=utf-8"
-	}
-	c.w.Header().Set("Content-Type", mediaType)
-	c.w.Header().Set("Content-Disposition", mime.FormatMediaType(disposition, map[string]string{"filename": f.name}))
-	_, err := io.Copy(c.w, f.body)
-	_ = f.body.Close() // It has only been read.
-	if err != nil {
-		panic(http.ErrAbortHandler) // A part must not pass for the whole.
-	}
-	return nil
 }

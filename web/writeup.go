@@ -1,7 +1,6 @@
 package web
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"text/template"
@@ -52,9 +51,6 @@ func getWriteUp(c *call, _ nothing) (file, error) {
 		}
 		w.Requests = append(w.Requests, written)
 	}
-	var text bytes.Buffer
-	if err := writeUpTemplate.Execute(&text, w); err != nil {
-		return file{}, fmt.Errorf("write up incident %d: %w", incident.ID, err)
-	}
-	return file{name: fmt.Sprintf("crosstalk-incident-%d.txt", incident.ID), inline: true, body: io.NopCloser(&text)}, nil
+	write := func(to io.Writer) error { return writeUpTemplate.Execute(to, w) }
+	return file{name: fmt.Sprintf("crosstalk-incident-%d.txt", incident.ID), inline: true, write: write}, nil
 }
