@@ -25,10 +25,11 @@ func (d *Dispatcher) runDirect(ctx context.Context) {
 			}
 		}
 	}
-	for ctx.Err() == nil {
+	for running := true; running; {
 		select {
 		case <-d.direct.wake:
 		case <-ctx.Done():
+			running = false
 		}
 		start()
 	}

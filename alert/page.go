@@ -3,6 +3,7 @@ package alert
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"crosstalk/canary"
@@ -97,11 +98,12 @@ func reasons(subjects []store.Subject) string {
 
 func targetList(subjects []store.Subject) string {
 	var names []string
-	for _, x := range subjects[:min(len(subjects), mostListed)] {
+	for _, x := range subjects {
 		names = append(names, x.Target)
 	}
-	if more := len(subjects) - len(names); more > 0 {
-		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), more)
+	slices.Sort(names)
+	if more := len(names) - mostListed; more > 0 {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:mostListed], ", "), more)
 	}
 	return strings.Join(names, ", ")
 }

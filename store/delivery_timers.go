@@ -147,7 +147,11 @@ func (r Routing) owed(x Subject, told []telling, now time.Time) []Delivery {
 		case i < 0:
 			owed = append(owed, Delivery{Receiver: receiver, Notice: NoticeOpened, DueAt: x.alertAt})
 		case x.Severity == canary.Critical && r.RemindEvery > 0 && !told[i].unsent && now.Sub(told[i].lastAt) >= r.RemindEvery:
-			owed = append(owed, Delivery{Receiver: receiver, Notice: NoticeReminder})
+			d := Delivery{Receiver: receiver, Notice: NoticeReminder}
+			if x.Kind == canary.Blindness {
+				d.DueAt = now.Add(5 * time.Second) // Time for the rest of its message to be queued.
+			}
+			owed = append(owed, d)
 		}
 	}
 	return owed
