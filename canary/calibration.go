@@ -52,7 +52,7 @@ func (c Calibration) Error(tokens int) float64 {
 			worst = max(worst, 2*math.Abs(float64(c.Tokens(s[0])-s[1]))/float64(s[1]))
 		}
 	}
-	if tokens > 16*longest {
+	if tokens > 40*longest {
 		worst += 0.02 // The slope of short prompts says less about long ones.
 	}
 	return min(worst, guessedError)

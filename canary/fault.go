@@ -28,6 +28,8 @@ type Fault struct {
 type Conclusion struct {
 	Kinds []Kind
 	Text  string
+	// Held is set if probes now stay away from the fault.
+	Held bool
 	// Retest is empty for a follow-up.
 	Retest RetestResult
 }
@@ -133,11 +135,9 @@ func (s *State) conclude(f FollowUp) *Conclusion {
 	fault.Conclusion += "."
 	// A wrong answer after a leak may be a fumble; it takes more to stop probing.
 	reproduced := r.Wrong >= 2 && r.Wrong >= r.Right || slices.ContainsFunc(f.Trials, func(t Trial) bool { return t.Shown })
-	if fault.Held = f.Kind.Grave() && reproduced; fault.Held {
-		fault.Conclusion += " Probing there is held until a person retests."
-	}
+	fault.Held = f.Kind.Grave() && reproduced
 	s.Faults = append(s.Faults, fault)
-	return &Conclusion{Kinds: s.kindsOf(f.Kind, f.Scenario), Text: fault.Conclusion}
+	return &Conclusion{Kinds: s.kindsOf(f.Kind, f.Scenario), Text: fault.Conclusion, Held: fault.Held}
 }
 
 func symptomOf(kind Kind) string {

@@ -73,7 +73,7 @@ func (s *State) Fold(t Target, r Result, now time.Time) []Finding {
 func (s *State) foldCoverage(r Result, now time.Time) {
 	clean := map[CellKey]bool{}
 	for _, p := range r.Probes {
-		if p.covers() {
+		if p.Covers() {
 			clean[KeyOf(p.Scenario, p.Band)] = true
 		}
 	}
@@ -103,8 +103,8 @@ func (s *State) foldCoverage(r Result, now time.Time) {
 	}
 }
 
-// covers reports whether p could have seen a leak, and saw none.
-func (p Probe) covers() bool {
+// Covers reports whether p could have seen a leak, and saw none.
+func (p Probe) Covers() bool {
 	o := p.Outcome
 	switch {
 	case o.Verdict == Leak:

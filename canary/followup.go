@@ -17,6 +17,7 @@ type FollowUp struct {
 
 	// These describe the lead: the probe that showed the symptom.
 	Tokens  int    `json:"tokens,omitempty"`
+	Tenant  string `json:"tenant,omitempty"`
 	Stream  bool   `json:"stream,omitempty"`
 	Backend string `json:"backend,omitempty"`
 	Pinned  bool   `json:"pinned,omitempty"`
@@ -61,8 +62,10 @@ const (
 	// leastFailures is the fewest fresh failures that confirm anything.
 	leastFailures = 6
 	mostTrials    = 60
-	mostReruns    = 8
-	mostVoids     = 4
+	// mostCleanRepeats gives up on a finding that does not come back.
+	mostCleanRepeats = 20
+	mostReruns       = 8
+	mostVoids        = 4
 	// FollowUpWindows is the most that one follow-up spends, in windows of tokens.
 	FollowUpWindows = 15
 	// leastFollowUpTokens keeps small windows from starving scenario reruns.
@@ -197,7 +200,7 @@ func (f FollowUp) over(window int) bool {
 		_, more := f.nextInSearch(window)
 		return !more
 	default:
-		return r.Wrong >= 3
+		return r.Wrong >= 3 || r.Right >= mostCleanRepeats
 	}
 }
 

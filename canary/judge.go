@@ -110,8 +110,11 @@ func leak(t Target, p Probe, donor Donor) Finding {
 	if donor.Target == p.Target && !t.Tenant(donor.Tenant).Apart(t.Tenant(p.Tenant)) {
 		kind = CrossRequestLeak
 	}
-	f := p.Finding(kind, "A marker sent by %s came back to tenant %s in a %s-token probe.",
-		donor.describe(p.Target), p.Tenant, FormatTokens(p.Tokens))
+	how := "in a " + FormatTokens(p.Tokens) + "-token probe"
+	if p.Delivery.Fetch != "" {
+		how = "when it fetched the stored reply by its id"
+	}
+	f := p.Finding(kind, "A marker sent by %s came back to tenant %s %s.", donor.describe(p.Target), p.Tenant, how)
 	f.Donor = &donor
 	return f
 }

@@ -62,7 +62,7 @@ func (s *State) leadIn(c Cell, probes []Probe, findings []Finding) (FollowUp, bo
 		if lead.Kind == "" || kindRank(kind) < kindRank(lead.Kind) {
 			lead = FollowUp{
 				Kind: kind, Confirmed: confirmed, Scenario: c.Scenario, Band: c.Band, Tokens: p.Tokens,
-				Stream: p.Delivery.Stream, Backend: p.Backend(), Lead: answers,
+				Tenant: p.Tenant, Stream: p.Delivery.Stream, Backend: p.Backend(), Lead: answers,
 			}
 		}
 	}

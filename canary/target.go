@@ -147,3 +147,8 @@ func (t Target) Tenant(name string) Tenant {
 	}
 	return Tenant{Name: name}
 }
+
+// SameEndpoint reports whether what was learnt by probing t holds for other.
+func (t Target) SameEndpoint(other Target) bool {
+	return t.URL == other.URL && t.Model == other.Model && t.API == other.API
+}

@@ -38,7 +38,7 @@ func (s *State) addTrial(f *FollowUp, r Result) (Probe, bool) {
 			failing = p
 		}
 		trial.Shown = trial.Shown || shown
-		seen = seen || shown || p.marked() || p.covers()
+		seen = seen || shown || p.marked() || p.Covers()
 	}
 	if slices.ContainsFunc(r.Findings, func(x Finding) bool { return x.ProbeID == 0 && f.about(x.Kind) }) {
 		trial.Shown, seen = true, true

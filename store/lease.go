@@ -69,20 +69,23 @@ func (s *Store) fail(ctx context.Context, tx *sql.Tx, r canary.Round, now time.T
 		if err != nil || !expired {
 			return errors.Join(err, ErrRoundOver)
 		}
-		probes, err := queryAll(ctx, tx, scanProbe, `SELECT `+probeColumns+` FROM `+probeTables+`
-			WHERE p.round_id = $1 AND o.probe_id IS NULL`, r.ID)
-		if err != nil {
-			return err
-		}
-		lost := make([]Ended, len(probes))
-		for i, p := range probes {
-			p.Outcome = canary.Outcome{Receipt: canary.Receipt{Status: canary.Lost, SentAt: p.CreatedAt}, Verdict: canary.Blind}
-			lost[i].Probe = p
-		}
-		if _, err := s.insertOutcomes(ctx, tx, r.Target, lost); err != nil {
-			return err
-		}
 		r.State, r.Reason = canary.Failed, "Its process stopped, or lost the database, before the round ended."
 		return s.closeRound(ctx, tx, r, now)
 	})
+}
+
+// loseUnfinished gives an outcome to each of a round's probes that has none.
+func (s *Store) loseUnfinished(ctx context.Context, tx *sql.Tx, target string, roundID int64) error {
+	probes, err := queryAll(ctx, tx, scanProbe, `SELECT `+probeColumns+` FROM `+probeTables+`
+			WHERE p.round_id = $1 AND o.probe_id IS NULL`, roundID)
+	if err != nil {
+		return err
+	}
+	lost := make([]Ended, len(probes))
+	for i, p := range probes {
+		p.Outcome = canary.Outcome{Receipt: canary.Receipt{Status: canary.Lost, SentAt: p.CreatedAt}, Verdict: canary.Blind}
+		lost[i].Probe = p
+	}
+	_, err = s.insertOutcomes(ctx, tx, target, lost)
+	return err
 }

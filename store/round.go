@@ -162,6 +162,11 @@ func (s *Store) closeRound(ctx context.Context, tx *sql.Tx, r canary.Round, now 
 	} else if !ok {
 		return ErrRoundOver
 	}
+	if r.State == canary.Failed {
+		if err := s.loseUnfinished(ctx, tx, r.Target, r.ID); err != nil {
+			return err
+		}
+	}
 	_, err := tx.ExecContext(ctx, `
 		UPDATE rounds SET state = $2, verdict = $3, reason = $4, ended_at = $5,
 			probes = (SELECT count(*) FROM probes WHERE round_id = $1)

@@ -44,11 +44,24 @@ func (s *Store) insertJob(ctx context.Context, tx *sql.Tx, r canary.Round, now t
 	return err
 }
 
+// OpenRounds lists a target's queued and running rounds, the earliest due first.
+func (s *Store) OpenRounds(ctx context.Context, target string) ([]canary.Round, error) {
+	open, err := openRounds(ctx, s.read, target)
+	if err != nil {
+		return nil, fmt.Errorf("list the open rounds of target %q: %w", target, err)
+	}
+	return open, nil
+}
+
+func openRounds(ctx context.Context, q querier, target string) ([]canary.Round, error) {
+	return queryAll(ctx, q, scanRound,
+		`SELECT `+roundColumns+` FROM leases l JOIN rounds r ON r.id = l.round_id WHERE l.target = $1 ORDER BY r.slot, r.id`, target)
+}
+
 // queueRound queues a round that no schedule handed out, unless one that is open
 // makes it needless. The caller holds the target's lock.
 func (s *Store) queueRound(ctx context.Context, tx *sql.Tx, target string, next NextRound, now time.Time) (bool, error) {
-	open, err := queryAll(ctx, tx, scanRound,
-		`SELECT `+roundColumns+` FROM leases l JOIN rounds r ON r.id = l.round_id WHERE l.target = $1`, target)
+	open, err := openRounds(ctx, tx, target)
 	if err != nil || slices.ContainsFunc(open, func(r canary.Round) bool { return supersedes(r, next.Kind) }) {
 		return false, err
 	}

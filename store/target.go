@@ -115,7 +115,7 @@ func (s *Store) serveTarget(ctx context.Context, tx *sql.Tx, t canary.Target, no
 		if _, err := tx.ExecContext(ctx, `UPDATE targets SET served = TRUE, snapshot_id = $2 WHERE name = $1`, t.Name, id); err != nil {
 			return err
 		}
-		fresh := !served || old.URL != t.URL || old.Model != t.Model || old.API != t.API
+		fresh := !served || !old.SameEndpoint(t)
 		if fresh {
 			state.StartOver()
 		}

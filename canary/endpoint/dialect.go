@@ -49,7 +49,7 @@ func (bearer) authorize(h http.Header, tenant canary.Tenant) {
 	}
 }
 
-// answerName names the tool, the schema and their one property.
+// answerName names the tool, the schema and their first property.
 const answerName = "answer"
 
 // tool describes the tool of canary.InTool. APIs differ in what they call its schema.
@@ -57,22 +57,26 @@ func (q question) tool(schemaKey string) object {
 	return object{
 		"name":        answerName,
 		"description": "Always give your reply by calling this tool. " + q.Prompt.Statement(),
-		schemaKey:     answerSchema("Your whole reply."),
+		// Two parameters, since a parser that streams share mixes them up between parameters.
+		schemaKey: object{
+			"type": "object",
+			"properties": object{
+				answerName: object{"type": "string", "description": "The first thing you were asked for."},
+				"rest":     object{"type": "string", "description": "The rest of your reply."},
+			},
+			"required": []string{answerName, "rest"},
+		},
 	}
 }
 
 // schema is the schema of canary.InSchema.
 func (q question) schema() object {
-	schema := answerSchema("Your whole reply. " + q.Prompt.Statement())
-	schema["additionalProperties"] = false // Strict modes demand it.
-	return schema
-}
-
-func answerSchema(description string) object {
+	description := "Your whole reply. " + q.Prompt.Statement()
 	return object{
-		"type":       "object",
-		"properties": object{answerName: object{"type": "string", "description": description}},
-		"required":   []string{answerName},
+		"type":                 "object",
+		"properties":           object{answerName: object{"type": "string", "description": description}},
+		"required":             []string{answerName},
+		"additionalProperties": false, // Strict modes demand it.
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log"
 	"log/slog"
 	"os"
 	"os/signal"
@@ -50,6 +51,8 @@ func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) 
 const couldNotRun = 2
 
 func main() {
+	// net/http logs a server's surplus bytes here, and those may be reply text.
+	log.SetOutput(io.Discard)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // A second signal ends the program at once.
 	os.Exit(status(run(ctx, os.Args[1:], os.Stdout, os.Stderr), os.Stderr))

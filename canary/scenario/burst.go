@@ -1,0 +1,59 @@
+package scenario
+
+import (
+	"context"
+	"math"
+	"time"
+
+	"crosstalk/canary"
+)
+
+const (
+	burstWidth   = 16
+	burstWaves   = 2
+	burstLongest = 6000
+)
+
+// burstShapes is a cycle in which streamed tool calls come in pairs, and overlap.
+var burstShapes = []canary.Shape{
+	canary.Plain, canary.InTool, canary.InTool, canary.Plain,
+	canary.InSystem, canary.Plain, canary.InSchema, canary.Plain,
+}
+
+// burst fills one batch with requests of mixed length and shape that start and
+// end at different times. Then it hands single slots and output buffers from long
+// requests to short ones.
+func (r *Run) burst(ctx context.Context) {
+	if r.Target.Caps.Concurrency < 2 {
+		r.untested(canary.Burst, "overlapping requests, as concurrency is 1")
+	}
+	shortest, longest := float64(canary.ShortestTokens), float64(r.fit(burstLongest, 2))
+	for range burstWaves {
+		steps := make([]Step, burstWidth)
+		for i := range steps {
+			s := r.step(canary.Burst, int(shortest*math.Pow(longest/shortest, r.Rand.Float64())))
+			s.Delivery.Shape = burstShapes[i%len(burstShapes)]
+			if s.Delivery.Shape == canary.InTool {
+				s.Delivery.Stream = true
+			} else if i%3 == 0 && s.Delivery.Shape == canary.Plain {
+				s = r.long(s, 2+r.Rand.IntN(4))
+			}
+			// All have started by the time the first is likely to end.
+			s.Delay = r.replyTime * time.Duration(i) / burstWidth
+			steps[i] = s
+		}
+		r.together(ctx, steps...)
+	}
+
+	var relay []Step
+	for i := range 4 {
+		first := r.long(r.step(canary.Burst, r.fit(2048, 2)), 6)
+		if i%2 == 1 {
+			first.Delivery.Shape = canary.InSystem
+		}
+		second := r.step(canary.Burst, canary.ShortestTokens)
+		second.Tenant = r.other(first.Tenant)
+		relay = append(relay, first, second)
+	}
+	r.inTurn(ctx, relay...)
+}

@@ -1,0 +1,142 @@
+package scenario
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"crosstalk/canary"
+)
+
+// Cells lists what a pass on t needs, short cells first.
+func Cells(t canary.Target, window int) []canary.CellKey {
+	var cells []canary.CellKey
+	for i, band := range canary.Bands(window) {
+		if i == 0 || t.ExcludeAbove == 0 || band.Low < t.ExcludeAbove {
+			cells = append(cells, canary.CellKey{Scenario: canary.Ladder, Band: band})
+		}
+	}
+	top := canary.BandOf(window, window)
+	for _, s := range canary.Scenarios() {
+		switch {
+		case s == canary.Ladder, s == canary.Capacity, !t.Runs(s):
+		case s != canary.Overflow:
+			cells = append(cells, canary.CellKey{Scenario: s})
+		case t.ExcludeAbove == 0 || t.ExcludeAbove > window:
+			cells = append(cells, canary.CellKey{Scenario: s, Band: top}, canary.CellKey{Scenario: s, Band: canary.PastWindow(window)})
+		case t.ExcludeAbove == window:
+			cells = append(cells, canary.CellKey{Scenario: s, Band: top})
+		}
+	}
+	return cells
+}
+
+const (
+	switchedOff  = "switched off in the config"
+	notIntrusive = "faults that need a full pool; set intrusive: true to allow it"
+)
+
+// StillUntested brings a list of what is untested up to date with the config and
+// with what r ran.
+func (r *Run) StillUntested(before map[string]string) map[string]string {
+	untested := LeftOut(r.Target)
+	for _, s := range canary.Scenarios() {
+		what, ran := r.untestedIn[s]
+		if !ran {
+			what = before[string(s)]
+		}
+		if r.Target.Runs(s) && what != "" && what != switchedOff && what != notIntrusive {
+			untested[string(s)] = what
+		}
+	}
+	return untested
+}
+
+// LeftOut says what t's config keeps the probes from trying, by subject.
+func LeftOut(t canary.Target) map[string]string {
+	out := map[string]string{}
+	for _, s := range canary.Scenarios() {
+		switch {
+		case t.Runs(s), s == canary.Ownership && !t.Scenarios[s].Off:
+		case s == canary.Pressure && !t.Scenarios[s].Off:
+			out[string(s)] = notIntrusive
+		default:
+			out[string(s)] = switchedOff
+		}
+	}
+	if t.ExcludeAbove > 0 {
+		out["lengths"] = fmt.Sprintf("prompts above %s tokens, excluded in the config", canary.FormatTokens(t.ExcludeAbove))
+	}
+	if !slices.ContainsFunc(t.Tenants, t.Tenants[0].Apart) {
+		out["tenants"] = "isolation between accounts: all tenants belong to one, so only cross-request isolation is tested"
+	}
+	return out
+}
+
+// byCell holds the scenarios that have a single cell, in the order they run.
+var byCell = []struct {
+	scenario canary.Scenario
+	run      func(*Run, context.Context)
+}{
+	{canary.Cancel, (*Run).cancel},
+	{canary.Burst, (*Run).burst},
+	{canary.Lookalike, (*Run).lookalike},
+	{canary.Prefix, (*Run).prefix},
+	{canary.Ownership, (*Run).ownership},
+	{canary.Pressure, (*Run).pressure},
+}
+
+// Cover runs the short ladder and the control, and then whatever covers the
+// given deep cells. It reports false if it left those out because no short
+// prompt was answered correctly: long ones would cost much and show nothing.
+//
+// The order serves two ends. The edge of the window comes as early as
+// calibration allows, since the worst known fault shows there. And each long
+// probe does several jobs: it is a rung, a donor for the next, and traffic that
+// pushes planted sessions out of the cache.
+func (r *Run) Cover(ctx context.Context, deep []canary.CellKey) bool {
+	r.capacity(ctx, len(deep) > 0)
+	r.shortLadder(ctx)
+	if r.answered {
+		r.control(ctx)
+	}
+	if !r.answered || len(deep) == 0 {
+		return r.answered
+	}
+
+	window := r.State.Window
+	wants := func(s canary.Scenario, b canary.Band) bool { return slices.Contains(deep, canary.KeyOf(s, b)) }
+	rungs := func(early bool) {
+		for _, band := range canary.Bands(window) {
+			if wants(canary.Ladder, band) && (band.High <= window/16) == early {
+				r.rung(ctx, band)
+			}
+		}
+	}
+	past, returns := wants(canary.Overflow, canary.PastWindow(window)), wants(canary.Return, canary.Band{})
+
+	rungs(true)
+	if past && r.PastFirst {
+		r.pastWindow(ctx)
+	}
+	if wants(canary.Overflow, canary.BandOf(window, window)) {
+		r.underWindow(ctx)
+	}
+	if returns {
+		r.plant(ctx)
+	}
+	rungs(false)
+	if past && !r.PastFirst {
+		r.pastWindow(ctx)
+	}
+	if returns {
+		r.Visit(ctx, r.Sessions, 1)
+	}
+	for _, s := range byCell {
+		if wants(s.scenario, canary.Band{}) {
+			r.untested(s.scenario, "")
+			s.run(r, ctx)
+		}
+	}
+	return true
+}

@@ -1,0 +1,54 @@
+package schedule
+
+import (
+	"slices"
+	"time"
+
+	"crosstalk/canary"
+)
+
+// Behind lists the deep cells that should not wait for their next slot: those
+// that could not be probed, have had no clean probe since a finding, or are
+// about to go stale. Each miss doubles a cell's wait, up to its own interval.
+func (p *Plan) Behind(state *canary.State, now time.Time) []canary.CellKey {
+	var behind []canary.CellKey
+	for _, c := range state.Cells {
+		key := c.Key()
+		followed := slices.ContainsFunc(state.FollowUps, func(f canary.FollowUp) bool {
+			return f.Scenario == c.Scenario || f.Scenario.ByLength() && c.Scenario.ByLength() && !f.Band.Short()
+		})
+		if key.Short() || c.Every == 0 || c.OutOfReach != "" || followed || state.HoldsCell(key) {
+			continue
+		}
+		lacking := c.Trouble != "" || !c.CleanAt.After(c.FaultAt) || now.Sub(c.CleanAt) > c.Within*4/5
+		var wait time.Duration
+		if c.Misses > 0 {
+			wait = min(c.Every, p.Lines[0].Interval/2<<min(c.Misses, 16))
+		}
+		if lacking && now.Sub(c.TriedAt) >= wait {
+			behind = append(behind, key)
+		}
+	}
+	return behind
+}
+
+// AccountOf returns the account that pays for a kind of round.
+func (p *Plan) AccountOf(kind canary.RoundKind) canary.Account {
+	switch kind {
+	case canary.ShortRound:
+		return canary.ShortAccount
+	case canary.FollowUpRound, canary.RetestRound:
+		return canary.FollowUpAccount
+	case canary.CheckRound:
+		return canary.CheckAccount
+	case canary.RolloutRound, canary.CatchUpRound:
+		if !p.Paced {
+			return canary.ExtraAccount
+		}
+	case canary.VisitRound:
+		if p.Paced {
+			return canary.ExtraAccount
+		}
+	}
+	return canary.DeepAccount
+}

@@ -1,0 +1,126 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"crosstalk/canary"
+	"crosstalk/canary/scenario"
+	"crosstalk/canary/schedule"
+	"crosstalk/internal/config"
+	"crosstalk/internal/round"
+)
+
+type planCommand struct {
+	source
+	Targets []string `name:"target" placeholder:"NAME" help:"Plan only these targets."`
+}
+
+func (c *planCommand) Run(ctx context.Context, con *console) error {
+	cfg, err := c.load(con, config.Flags{})
+	if err != nil {
+		return err
+	}
+	targets, err := pickTargets(cfg, c.Targets)
+	if err != nil {
+		return err
+	}
+	var out bytes.Buffer
+	for _, t := range targets {
+		p, err := round.NewProber(t)
+		if err != nil {
+			return err
+		}
+		plan, err := p.Plan(ctx, &canary.State{})
+		p.Close()
+		if err != nil {
+			return fmt.Errorf("target %q: %w", t.Name, err)
+		}
+		writePlan(&out, plan)
+	}
+	fmt.Fprintln(&out, "Costs are for a healthy endpoint, with every reply at its whole allowance. A model that reasons needs a\n"+
+		"larger one, which is learnt as it answers; set reply_tokens to plan for it.")
+	_, err = out.WriteTo(con.out)
+	return err
+}
+
+func writePlan(out io.Writer, p *schedule.Plan) {
+	t, budget := p.Target, p.Target.Budget
+	cost := func(s canary.Spend) string {
+		if s.Money > 0 {
+			return canary.FormatTokens(s.Tokens) + " (" + budget.FormatMoney(s.Money) + ")"
+		}
+		return canary.FormatTokens(s.Tokens)
+	}
+	fmt.Fprintf(out, "%s: %s, window of %s tokens, %s\n\n", t.Name, t.Model, canary.FormatTokens(p.Window), counted(len(t.Tenants), "tenant"))
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "  ROUND\tSCHEDULE\tPROBES\tTOKENS A ROUND\tTOKENS A DAY")
+	var daily canary.Spend
+	for _, line := range p.Lines {
+		name := string(line.Kind)
+		if line.Scenario != "" {
+			name = string(line.Scenario)
+		}
+		daily = daily.Plus(line.Cost.Times(line.PerDay()))
+		fmt.Fprintf(table, "  %s\t%s\t%d\t%s\t%s\n", name, line.Spec, line.Probes, cost(line.Cost), cost(line.Cost.Times(line.PerDay())))
+	}
+	fmt.Fprintf(table, "  all\t\t\t\t%s\n\n", cost(daily))
+	_ = table.Flush() // It writes to a buffer.
+
+	switch {
+	case !budget.Declared():
+		fmt.Fprintf(out, "  Budget: %s a day, the default: what the schedules need, and a reserve for when something is found.\n", budget.Format(p.Daily))
+	case p.Paced:
+		fmt.Fprintf(out, "  Budget: %s a day, less than the schedules need. Short rounds are thinned out, and deep probes take turns.\n", budget.Format(p.Daily))
+	default:
+		fmt.Fprintf(out, "  Budget: %s a day, which covers the schedules.\n", budget.Format(p.Daily))
+	}
+	fmt.Fprintf(out, "  Short rounds %s, deep rounds %s, follow-ups %s, rollouts and catch-ups %s.\n\n",
+		budget.Format(p.Shares[canary.ShortAccount]), budget.Format(p.Shares[canary.DeepAccount]),
+		budget.Format(p.Shares[canary.FollowUpAccount]), budget.Format(p.Shares[canary.ExtraAccount]))
+
+	fmt.Fprintln(table, "  SCENARIO\tTOKENS\tCOVERED")
+	for _, c := range p.Cells {
+		length, covered := "", "every "+spanOf(c.Every)
+		if c.Band != (canary.Band{}) {
+			length = c.Band.String()
+		}
+		if c.OutOfReach != "" {
+			covered = "never: out of the budget's reach"
+		}
+		fmt.Fprintf(table, "  %s\t%s\t%s\n", c.Scenario, length, covered)
+	}
+	_ = table.Flush()
+	if slices.ContainsFunc(p.Cells, func(c canary.Cell) bool { return c.OutOfReach != "" }) {
+		fmt.Fprintln(out, "\n  The target will be blind. Raise the budget, or leave out what it cannot reach with exclude_above or scenarios.")
+	}
+	if leftOut := scenario.LeftOut(t); len(leftOut) > 0 {
+		fmt.Fprintln(out, "\n  Not tested")
+		for _, subject := range slices.Sorted(maps.Keys(leftOut)) {
+			fmt.Fprintf(out, "    %s: %s\n", subject, leftOut[subject])
+		}
+	}
+	fmt.Fprintln(out)
+}
+
+// spanOf writes a duration as a person would say it.
+func spanOf(d time.Duration) string {
+	for _, unit := range []struct {
+		name string
+		size time.Duration
+	}{{"day", 24 * time.Hour}, {"hour", time.Hour}, {"minute", time.Minute}} {
+		if d == unit.size {
+			return unit.name
+		} else if d > unit.size {
+			return strings.TrimSuffix(fmt.Sprintf("%.1f", float64(d)/float64(unit.size)), ".0") + " " + unit.name + "s"
+		}
+	}
+	return counted(int(d.Seconds()), "second")
+}

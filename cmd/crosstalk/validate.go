@@ -1,0 +1,33 @@
+package main
+
+import (
+	"fmt"
+
+	"crosstalk/internal/config"
+)
+
+type validateCommand struct {
+	Config    string `short:"c" required:"" env:"CROSSTALK_CONFIG" placeholder:"FILE" help:"The config file."`
+	NoSecrets bool   `help:"Do not require the variables and files that hold secrets, as in a review pipeline."`
+}
+
+func (c *validateCommand) Run(con *console) error {
+	load := config.Load
+	if c.NoSecrets {
+		load = config.LoadOffline
+	}
+	cfg, err := load(c.Config)
+	if err != nil {
+		return err
+	}
+	con.warn(cfg)
+	fmt.Fprintf(con.out, "%s is valid: %s, %s.\n", c.Config, counted(len(cfg.Targets), "target"), counted(len(cfg.Alerts), "alert receiver"))
+	return nil
+}
+
+func counted(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

@@ -1,0 +1,106 @@
+package round
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"crosstalk/canary"
+	"crosstalk/canary/marker"
+	"crosstalk/store"
+)
+
+const (
+	// recentMarkers is how many of the latest markers are recognised by a part.
+	recentMarkers = 4096
+	// mostDonors bounds the findings of one reply. All its markers stay in its text.
+	mostDonors    = 8
+	lookupTimeout = 2 * time.Second
+)
+
+// scanner finds markers in replies and traces them to their donors.
+type scanner struct {
+	store  *store.Store
+	key    *marker.Key
+	recent *marker.Recent
+	decoy  func()
+
+	mu     sync.Mutex
+	newest marker.ID
+}
+
+func newScanner(s *store.Store, decoy func()) *scanner {
+	return &scanner{store: s, key: s.MarkerKey(), recent: marker.NewRecent(s.MarkerKey(), recentMarkers), decoy: decoy}
+}
+
+// issued notes that markers up to id exist. Ids are one sequence for all
+// replicas, so this takes in those that others sent meanwhile.
+func (s *scanner) issued(id marker.ID) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for s.newest = max(s.newest, id-recentMarkers); s.newest < id; {
+		s.newest++
+		s.recent.Add(s.newest)
+	}
+}
+
+// examine scans every string of a reply. If the store cannot name a donor,
+// fallback does as well as it can: an outage must not hide a leak.
+func (s *scanner) examine(ctx context.Context, in canary.Intent, reply canary.Reply, fallback func(marker.ID) canary.Donor) canary.Evidence {
+	e := canary.Evidence{Intent: in, Reply: reply}
+	declared := in.MarkerID
+	if in.Purpose == canary.ToBeCaught {
+		declared = 0
+	}
+	if in.MarkerID != 0 {
+		e.Recall = s.key.Recall(reply.Text.Answer, in.MarkerID)
+	}
+
+	var whole, partial []marker.ID
+	scan := func(text string) {
+		for _, sighting := range s.key.Scan(text) {
+			if sighting.ID != declared && !slices.Contains(whole, sighting.ID) && len(whole) < mostDonors {
+				whole = append(whole, sighting.ID)
+			}
+		}
+		for _, fragment := range s.recent.Scan(text, in.MarkerID) {
+			if fragment.Decoy {
+				s.decoy()
+			} else if len(partial) < mostDonors {
+				partial = append(partial, fragment.ID)
+			}
+		}
+	}
+	scan(reply.Text.Answer)
+	for _, field := range reply.Text.Fields {
+		scan(field.Text)
+	}
+	if len(whole)+len(partial) == 0 {
+		return e
+	}
+
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lookupTimeout)
+	defer cancel()
+	trace := func(ids []marker.ID) (donors []canary.Donor) {
+		for _, id := range ids {
+			if donor, err := s.store.Donor(ctx, id); err == nil {
+				donors = append(donors, donor)
+			} else if !errors.Is(err, store.ErrNotFound) && id != in.ID && s.plausible(id) {
+				donors = append(donors, fallback(id))
+			}
+		}
+		return donors
+	}
+	e.Whole, e.Partial = trace(whole), trace(partial)
+	return e
+}
+
+// plausible reports whether id can have been issued, without asking the store.
+func (s *scanner) plausible(id marker.ID) bool {
+	const issuedElsewhere = 1 << 20
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return id <= s.newest+issuedElsewhere
+}

@@ -1,0 +1,208 @@
+package round
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"crosstalk/canary"
+	"crosstalk/canary/scenario"
+	"crosstalk/canary/schedule"
+	"crosstalk/store"
+)
+
+// RunQueued claims a queued round and runs it to its recorded end. It does
+// nothing for one that is claimed or over, so a job may be delivered twice.
+// lookup returns nil for a target that this process's config lacks.
+func (r *Runner) RunQueued(ctx context.Context, id int64, lookup func(target string) *Prober) error {
+	round, err := r.store.Round(ctx, id)
+	if err != nil || round.State != canary.Queued {
+		return err
+	}
+	p := lookup(round.Target)
+	if p == nil {
+		// Another replica may have a newer config. It gets a while to claim it.
+		if r.now().Sub(round.Slot) < 2*store.Lease {
+			return nil
+		}
+		round.State, round.Reason = canary.Skipped, "The target is no longer in the config."
+		return ignoreOver(r.store.EndRound(ctx, &round, r.now(), func(*canary.State) store.Aftermath { return store.Aftermath{} }))
+	}
+	task, err := r.store.ClaimRound(ctx, &round, p.target, r.now())
+	if err != nil {
+		return ignoreOver(err)
+	}
+
+	running, s, done := r.begin(ctx, round, p)
+	defer done()
+	w := &work{session: s, task: task}
+	if err := w.do(running); err != nil {
+		s.halt(err)
+	}
+	w.cutShort = s.stopped(running)
+	w.result = s.take()
+	return ignoreOver(s.end(ctx, w.fold))
+}
+
+func ignoreOver(err error) error {
+	if errors.Is(err, store.ErrRoundOver) {
+		return nil
+	}
+	return err
+}
+
+// end records the round's end, waiting for the database unless the process is
+// stopping. What waits on disk goes in first, or its probes would count as lost.
+func (s *session) end(ctx context.Context, fold func(*canary.Round, *canary.State) store.Aftermath) error {
+	for {
+		round := s.round
+		var after store.Aftermath
+		txCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), commitTimeout)
+		err := s.spool.replay(txCtx, s.log, s.now())
+		if err == nil {
+			err = s.store.EndRound(txCtx, &round, s.now(), func(state *canary.State) store.Aftermath {
+				after = fold(&round, state)
+				return after
+			})
+		}
+		cancel()
+		if err == nil {
+			for _, f := range after.Findings {
+				s.hooks.Finding(f)
+			}
+			s.hooks.Round(round)
+		}
+		if err == nil || errors.Is(err, store.ErrRoundOver) || s.round.Kind == canary.CheckRound || !sleep(ctx, time.Second) {
+			return err
+		}
+	}
+}
+
+// work is what a served round did, kept until it can be folded into the state.
+type work struct {
+	*session
+	task  string
+	spent schedule.Spent
+
+	// At most one of these is set: why nothing was tried, why nothing could be,
+	// or why the round did not finish.
+	skipped, unplanned string
+	cutShort           error
+
+	pass     *scenario.Run
+	followUp *canary.FollowUp
+	result   canary.Result
+}
+
+// visit is the task of a round that returns to planted sessions.
+type visit struct {
+	Sessions []canary.Intent `json:"sessions"`
+	Nth      int             `json:"nth"`
+}
+
+func (w *work) do(ctx context.Context) (err error) {
+	target, now := w.prober.target, w.now()
+	if w.state, err = w.store.State(ctx, target.Name); err != nil {
+		return fmt.Errorf("%w: %w", errDatabaseDown, err)
+	}
+	if w.state.Paused {
+		w.skipped = "The target was paused."
+		return nil
+	}
+	if w.plan, err = w.prober.Plan(ctx, w.state); err != nil {
+		w.unplanned = sentence(err)
+		return nil
+	}
+	if w.spent, err = w.store.Spent(ctx, target.Name, now); err != nil {
+		return fmt.Errorf("%w: %w", errDatabaseDown, err)
+	}
+	w.state.Replan(target, w.plan.Window, w.plan.Cells, now)
+	w.account, w.holds = w.plan.AccountOf(w.round.Kind), w.state
+
+	switch w.round.Kind {
+	case canary.ShortRound:
+		w.short(ctx)
+	case canary.FollowUpRound, canary.RetestRound:
+		w.step(ctx)
+	case canary.VisitRound:
+		return w.visit(ctx)
+	case canary.CatchUpRound:
+		w.deep(ctx, w.plan.Behind(w.state, now))
+	default:
+		w.deep(ctx, w.plan.Line(w.round.Kind, w.round.Scenario).Deep)
+	}
+	return nil
+}
+
+func (w *work) short(ctx context.Context) {
+	switch {
+	case w.state.Holds(canary.Ladder, canary.ShortestTokens, ""):
+		w.skipped = heldReason
+	case !w.plan.ShortDue(w.spent, w.now()):
+		w.skipped = "The budget is paced over the day, and had not saved enough for it."
+	default:
+		w.pass = w.run(w.state.ShortTurn)
+		w.cover(ctx, w.pass, nil)
+	}
+}
+
+func (w *work) deep(ctx context.Context, wanted []canary.CellKey) {
+	free := slices.DeleteFunc(slices.Clone(wanted), func(key canary.CellKey) bool {
+		// A band that is held only in part is still probed below the fault.
+		return w.state.Holds(key.Scenario, key.Band.Low+1, "") || key.Scenario == canary.Overflow && w.state.Holds(key.Scenario, w.state.Window*9/10, "")
+	})
+	chosen := w.plan.Choose(free, w.account, w.state, w.spent, w.now())
+	switch {
+	case len(wanted) == 0 && w.round.Kind == canary.CatchUpRound:
+		w.skipped = "There was nothing left to catch up on."
+	case len(wanted) > 0 && len(free) == 0:
+		w.skipped = heldReason
+	case len(free) > 0 && len(chosen) == 0:
+		w.skipped = "The day's budget did not cover it."
+	default:
+		w.pass = w.run(w.state.DeepTurn)
+		w.cover(ctx, w.pass, chosen)
+	}
+}
+
+// cover runs the scenarios, and accounts for the cells that they gave up on.
+func (s *session) cover(ctx context.Context, run *scenario.Run, deep []canary.CellKey) {
+	if run.Cover(ctx, deep) || s.stopped(ctx) != nil {
+		return
+	}
+	for _, key := range deep {
+		s.trouble(key, "Not tried, as no short prompt was answered correctly.")
+	}
+}
+
+func (w *work) step(ctx context.Context) {
+	f, ok := w.state.NextFollowUp(w.now())
+	if !ok {
+		w.skipped = "There was nothing left to follow up."
+		return
+	}
+	if f.Retest != nil {
+		w.holds = nil
+	}
+	w.followUp, w.pass = &f, w.run(w.state.DeepTurn)
+	w.pass.Trial(ctx, f)
+}
+
+func (w *work) visit(ctx context.Context) error {
+	var v visit
+	if err := json.Unmarshal([]byte(w.task), &v); err != nil {
+		return fmt.Errorf("read the sessions to visit: %w", err)
+	}
+	if !w.prober.target.Runs(canary.Return) {
+		w.skipped = "The scenario was switched off."
+		return nil
+	}
+	w.pass = w.run(w.state.DeepTurn)
+	if w.pass.Visit(ctx, v.Sessions, v.Nth); w.broke {
+		w.skipped = "The day's budget did not cover it."
+	}
+	return nil
+}

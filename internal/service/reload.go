@@ -1,0 +1,150 @@
+package service
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"os"
+	"reflect"
+	"time"
+
+	"crosstalk/internal/config"
+	"crosstalk/internal/round"
+)
+
+// apply puts cfg into force. If it fails, this process goes on as it was.
+func (s *Service) apply(ctx context.Context, cfg *config.Config) error {
+	var old map[string]*round.Prober
+	if p := s.probers.Load(); p != nil {
+		old = *p
+	}
+	probers := make(map[string]*round.Prober, len(cfg.Targets))
+	for _, t := range cfg.Targets {
+		p := old[t.Name]
+		if p == nil || !reflect.DeepEqual(p.Target(), t) {
+			var err error
+			if p, err = round.NewProber(t); err != nil {
+				return err
+			}
+		}
+		probers[t.Name] = p
+	}
+	settings := *cfg
+	settings.Targets = nil // Each has a snapshot of its own.
+	if err := s.store.RecordSettings(ctx, settings, time.Now()); err != nil {
+		return err
+	}
+
+	// The new probers must be in place before the store makes their first rounds due.
+	s.probers.Store(&probers)
+	for name, p := range old {
+		if now := probers[name]; now == nil || !now.Target().SameEndpoint(p.Target()) {
+			s.runner.Abandon(name)
+		}
+		if probers[name] != p {
+			p.Close()
+		}
+	}
+	s.alerts.Configure(cfg, s.urlFor(cfg))
+	if err := s.store.ServeTargets(ctx, cfg.Targets, time.Now()); err != nil {
+		if before := s.config.Load(); before != nil {
+			s.probers.Store(&old)
+			s.alerts.Configure(before, s.urlFor(before))
+		}
+		return err
+	}
+	s.config.Store(cfg)
+	return nil
+}
+
+const (
+	watchEvery = time.Second
+	// retryReloadEvery covers a reload that failed for a reason outside the watched
+	// files, such as the database or a key file that did not exist yet.
+	retryReloadEvery = 10 * time.Second
+	// mostWatchedBytes is more than the config reader accepts of any file.
+	mostWatchedBytes = 16 << 20
+)
+
+// watchConfig reloads when asked, and when the config file or a file that it names
+// changes. It compares contents, since a mounted secret changes by a swap of links.
+func (s *Service) watchConfig(ctx context.Context) {
+	if s.opts.Load == nil {
+		return
+	}
+	ticker := time.NewTicker(watchEvery)
+	defer ticker.Stop()
+	loaded := contents(s.config.Load().Files)
+	seen, tried := loaded, time.Now()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-s.opts.Reload:
+		case <-ticker.C:
+			// A file must stand still for a tick: half of a config can be a valid one.
+			before := seen
+			seen = contents(s.config.Load().Files)
+			retry := s.reloadErr.Load() != nil && time.Since(tried) > retryReloadEvery
+			if seen != before || seen == loaded && !retry {
+				continue
+			}
+		}
+		files := s.config.Load().Files
+		loaded, tried = contents(files), time.Now()
+		s.reload(ctx)
+		if now := s.config.Load().Files; !reflect.DeepEqual(now, files) {
+			loaded = contents(now)
+		}
+	}
+}
+
+func (s *Service) reload(ctx context.Context) {
+	cfg, err := s.opts.Load()
+	if err == nil {
+		err = needsRestart(s.config.Load(), cfg)
+	}
+	if err == nil {
+		err = s.apply(ctx, cfg)
+	}
+	if err == nil {
+		s.reloadErr.Store(nil)
+		s.log.Info("config reloaded", "targets", len(cfg.Targets))
+	} else if before := s.reloadErr.Swap(&err); before == nil || (*before).Error() != err.Error() {
+		s.log.Error("the config was not reloaded; the one before stays in force", "error", err)
+	}
+}
+
+func needsRestart(old, cfg *config.Config) error {
+	for _, field := range []struct {
+		name    string
+		changed bool
+	}{
+		{"listen", old.Listen != cfg.Listen},
+		{"data_dir", old.DataDir != cfg.DataDir},
+		{"database", old.Database != cfg.Database},
+	} {
+		if field.changed {
+			return fmt.Errorf("%s changed, which takes a restart", field.name)
+		}
+	}
+	return nil
+}
+
+// contents digests the files. One that cannot be read counts as empty.
+func contents(paths []string) (sum [sha256.Size]byte) {
+	h := sha256.New()
+	for _, path := range paths {
+		// Opening a pipe, such as a shell's process substitution, could block.
+		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+			continue
+		}
+		if f, err := os.Open(path); err == nil {
+			n, _ := io.Copy(h, io.LimitReader(f, mostWatchedBytes))
+			fmt.Fprintf(h, "\x00%d\x00", n)
+			_ = f.Close()
+		}
+	}
+	return [sha256.Size]byte(h.Sum(nil))
+}
