@@ -217,7 +217,7 @@ func TestRefusals(t *testing.T) {
 			w.WriteHeader(429)
 		}, "HTTP 429 Too Many Requests", 90 * time.Second},
 		"redirect": {
-			http.RedirectHandler(string(elsewhere.url), 307).ServeHTTP,
+			http.RedirectHandler(string(elsewhere.url), http.StatusTemporaryRedirect).ServeHTTP,
 			"HTTP 307 Temporary Redirect; redirects are not followed, so give the final address", time.Second,
 		},
 		"cut off": {func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, "the connection failed, or the answer could not be read", time.Second},

@@ -85,14 +85,21 @@ func (f onCallActor) act(ctx context.Context, c *console, fn func(o onCall, acto
 
 // printColumns aligns rows. No cell can move the cursor or break a line.
 func printColumns(w io.Writer, rows [][]string) error {
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
 		for i, cell := range row {
 			row[i] = alert.Printable(cell)
 		}
-		fmt.Fprintln(table, strings.TrimRight(strings.Join(row, "\t"), "\t"))
+		fmt.Fprintln(table, strings.Join(row, "\t"))
 	}
-	return table.Flush()
+	err := table.Flush()
+	for line := range strings.Lines(text.String()) {
+		if err == nil {
+			_, err = fmt.Fprintln(w, strings.TrimRight(line, " \n"))
+		}
+	}
+	return err
 }
 
 func utcStamp(t time.Time) string {

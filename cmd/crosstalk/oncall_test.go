@@ -100,6 +100,14 @@ func TestSilenceAcceptAndPauseFromTheCommandLine(t *testing.T) {
 	sh.want(2, "drill", "the config has no receivers")
 }
 
+func TestColumnsStayAlignedPastAnEmptyCell(t *testing.T) {
+	var out strings.Builder
+	teststore.Must(t, printColumns(&out, [][]string{{"a", "b"}, {"longer", ""}, {"c", "d"}}))
+	if want := "a       b\nlonger\nc       d\n"; out.String() != want {
+		t.Errorf("got %q, want %q", &out, want)
+	}
+}
+
 func TestDrillWithoutAServerSendsOnlyItsOwnPages(t *testing.T) {
 	var posts atomic.Int32
 	slack := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { posts.Add(1) }))
