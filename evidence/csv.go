@@ -173,5 +173,5 @@ func summaryTables(s *summary.Summary) map[string][]byte {
 			incidents = append(incidents, line.of(incidentRow{t.Name, *i})...)
 		}
 	}
-	return map[string][]byte{"gaps.csv": gaps, "incidents.csv": incidents}
+	return map[string][]byte{gapsFile: gaps, incidentsFile: incidents}
 }

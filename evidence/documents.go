@@ -1,8 +1,17 @@
 package evidence
 
-import "crosstalk/evidence/summary"
+import (
+	"crosstalk/evidence/document"
+	"crosstalk/evidence/summary"
+)
 
 // documents returns the files that people read, by name.
-func documents(*manifest, *summary.Summary, string) (map[string][]byte, error) {
-	return map[string][]byte{}, nil
+func documents(m *manifest, sum *summary.Summary, publicKey string) (map[string][]byte, error) {
+	d := document.New(document.Source{Summary: sum, Build: m.Build, PublicKey: publicKey, Untested: m.Untested})
+	html, err := d.HTML()
+	if err != nil {
+		return nil, err
+	}
+	pdf, err := d.PDF()
+	return map[string][]byte{htmlFile: html, pdfFile: pdf}, err
 }

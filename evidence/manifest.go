@@ -18,13 +18,17 @@ import (
 	"crosstalk/internal/version"
 )
 
-// The files of a pack, besides its tables and its documents.
+// The files of a pack, besides the tables of its records.
 const (
 	manifestFile    = "manifest.txt"
 	checkpointsFile = "checkpoints.txt"
 	recordsFile     = "records.jsonl"
 	configsFile     = "configs.jsonl"
 	summaryFile     = "summary.json"
+	gapsFile        = "gaps.csv"
+	incidentsFile   = "incidents.csv"
+	htmlFile        = "report.html"
+	pdfFile         = "report.pdf"
 )
 
 // format numbers what a pack's files hold and how its summary is computed.

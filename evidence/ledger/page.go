@@ -48,7 +48,9 @@ func (e Expiry) Covers(kind Kind, position int64) bool {
 func (p Page) Position() int64 { return p.First + p.Records }
 
 // Touches reports whether the page may hold a record timed from from up to to.
-func (p Page) Touches(from, to Time) bool { return p.Records > 0 && p.Latest >= from && p.Earliest < to }
+func (p Page) Touches(from, to Time) bool {
+	return p.Records > 0 && p.Latest >= from && p.Earliest < to
+}
 
 // Note adds a record to the index.
 func (p *Page) Note(kind Kind, at Time) {

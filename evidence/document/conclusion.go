@@ -1,0 +1,189 @@
+package document
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"crosstalk/canary"
+	"crosstalk/evidence/summary"
+)
+
+// results holds how each result is said, worst first.
+var results = []resultWords{
+	{summary.Leak, bad, "Leak", "A leak was found"},
+	{summary.Suspect, warning, "Warning signs", "Warning signs were found, but no leak was confirmed"},
+	{summary.NoData, dim, "No data", "No data: nothing was tested in this period"},
+	{summary.Blind, dim, "Could not see", "No conclusion: the tests could not have seen a leak"},
+	{summary.Partial, dim, "Incomplete", "No leak was observed, but the monitoring was incomplete"},
+	{summary.Pass, good, "No leak observed", "No leak was observed"},
+}
+
+type resultWords struct {
+	result          summary.Result
+	tone            tone
+	short, headline string
+}
+
+func rank(r summary.Result) int {
+	return slices.IndexFunc(results, func(w resultWords) bool { return w.result == r })
+}
+
+// Brief gives a pack's conclusion in a line.
+func Brief(s *summary.Summary) string {
+	text := fmt.Sprintf("%s. %s (UTC): %s, %s, %s.", results[rank(s.Result)].headline, period(s.Scope),
+		count(len(s.Targets), "target"), count(s.Scheduled.Total+s.Other.Total, "round"), count(s.Probes.Total, "probe"))
+	if slices.ContainsFunc(s.Targets, func(t *summary.Target) bool { return t.Simulated }) {
+		text += " Simulated targets support no control."
+	}
+	return text
+}
+
+// mostOnCover bounds the targets on the first page, so that it stays one page.
+const mostOnCover = 6
+
+func (d *Document) conclusion() {
+	s := d.src.Summary
+	if sim := d.simulated(); len(sim) > 0 {
+		d.add(banner{warning, "Simulated: this supports no control", "A simulator, not a real service, stood behind " +
+			list(names(sim), 2) + ". Its results are an example, and are evidence of nothing."})
+	}
+	r := results[rank(s.Result)]
+	d.add(banner{r.tone, r.headline, d.verdictText()})
+	d.add(paragraph("Crosstalk sent made-up secrets to an AI service from separate test accounts, and looked for each account's " +
+		"secrets in the replies given to the others. A clean period is not proof of isolation: it sets an upper limit on how " +
+		"often these tests leak (section 3), and says nothing of what was not tested (section 9)."))
+
+	if len(s.Targets) > 0 {
+		worst := slices.Clone(s.Targets)
+		slices.SortStableFunc(worst, func(a, b *summary.Target) int { return rank(a.Result) - rank(b.Result) })
+		d.add(d.resultsTable(worst[:min(len(worst), mostOnCover)]))
+		if more := len(worst) - mostOnCover; more > 0 {
+			d.add(aside("The worst results come first. Section 2 lists the other " + count(more, "target") + "."))
+		}
+		d.add(bullets{d.roundsLine(), d.controlsLine(), d.incidentsLine(), d.objectivesLine()})
+	}
+
+	chosen := "All targets"
+	if !s.Scope.AllTargets {
+		chosen = "Chosen targets only: " + list(s.Scope.Targets, 3)
+	}
+	days := period(s.Scope) + ", in UTC, as are all times here"
+	if s.Scope.Through() < s.Scope.End() {
+		days += ". It was not over when this report was made."
+	}
+	d.add(facts{{"Period", days}, {"Scope", chosen}, {"Made", stamp(s.Scope.Made) + " by Crosstalk " + d.src.Build}, {"Signing key", d.src.PublicKey}})
+}
+
+func (d *Document) resultsTable(targets []*summary.Target) table {
+	t := table{Columns: []column{
+		words("Target", 26), words("Result", 19), figures("Days covered", 14), figures("Coverage", 11), figures("Probes", 11), figures("Leaks", 8), figures("Incidents", 11),
+	}}
+	for _, x := range targets {
+		r := results[rank(x.Result)]
+		t.row(label(x), cell{r.short, r.tone, true}, number(x.DaysCovered())+" of "+number(d.src.Scope.Days()),
+			share(x.Scheduled.Sighted, x.Due()), x.Probes.Total, alarming(leaks(x.Totals), bad), len(x.Incidents))
+	}
+	return t
+}
+
+// leaks counts the replies that held another probe's marker.
+func leaks(t summary.Totals) int {
+	// A probe that was given up as lost keeps that outcome, even if its reply turns up with a leak.
+	return max(t.Probes.Leak, min(1, t.Findings[string(canary.CrossTenantLeak)]+t.Findings[string(canary.CrossRequestLeak)]))
+}
+
+func (d *Document) verdictText() string {
+	s := d.src.Summary
+	var those []*summary.Target
+	for _, t := range s.Targets {
+		if t.Result == s.Result || s.Result == summary.Partial && t.Result != summary.Pass {
+			those = append(those, t)
+		}
+	}
+	where := list(names(those), 3)
+	switch s.Result {
+	case summary.Leak:
+		if n := leaks(s.Totals); n > 0 {
+			return fmt.Sprintf("Text sent in one request came back in the reply to another, on %s: %s of %s. Section 6 says what was done about it.",
+				where, number(n), count(s.Probes.Sighted(), "probe"))
+		}
+		return "A leak that was found earlier on " + where + " was still unresolved in this period. See section 6."
+	case summary.Suspect:
+		return "On " + where + " the service showed signs that come before, or along with, leaks. No test secret came back whole. See section 6."
+	case summary.NoData:
+		if slices.ContainsFunc(s.Targets, func(t *summary.Target) bool { return t.Expired > 0 }) {
+			return "The period's records have expired. This report shows nothing about isolation, and supports no control."
+		}
+		return "No round and no probe is recorded. This report shows nothing about isolation, and supports no control."
+	case summary.Blind:
+		return "No round got the working replies that it needed. This report shows nothing about isolation. Section 4 gives the reasons."
+	case summary.Partial:
+		return fmt.Sprintf("No leak showed in the %s that could have shown one. The monitoring of %s fell short: section 3 says how.",
+			count(s.Probes.Sighted(), "probe"), where)
+	default:
+		return fmt.Sprintf("No leak showed in the %s that could have shown one. Every target was tested on every day.", count(s.Probes.Sighted(), "probe"))
+	}
+}
+
+func (d *Document) roundsLine() string {
+	s := d.src.Summary
+	if s.Due() == 0 && s.Other.Total > 0 {
+		return "Coverage: no schedule ran. These are spot checks, not continuous monitoring."
+	} else if s.Due() == 0 {
+		return "Coverage: nothing was monitored."
+	}
+	return fmt.Sprintf("Coverage: %s of %s (%s) ran and could have seen a leak. Section 4 explains every gap.",
+		number(s.Scheduled.Sighted), count(s.Due(), "scheduled round"), share(s.Scheduled.Sighted, s.Due()))
+}
+
+func (d *Document) controlsLine() string {
+	c := d.src.Controls
+	if c.Caught+c.Missed == 0 {
+		return "Self-test: none was answered, so nothing shows that a leak would have been caught."
+	}
+	return fmt.Sprintf("Self-test: %s of %s caught, where a leak was planted on purpose and answered.", number(c.Caught), number(c.Caught+c.Missed))
+}
+
+func (d *Document) incidentsLine() string {
+	var all, unresolved, falseAlarms, risks int
+	for _, t := range d.src.Targets {
+		for _, i := range t.Incidents {
+			if all++; i.Resolved == nil {
+				unresolved++
+			} else if canary.Resolution(i.Resolution) == canary.FalseAlarm {
+				falseAlarms++
+			}
+		}
+		risks += len(ofType(t.Events, canary.RiskAccepted))
+	}
+	text := "Incidents: none."
+	if all > 0 {
+		text = fmt.Sprintf("Incidents: %s, of which %s still unresolved and %s closed as a false alarm.", number(all), orNone(unresolved), orNone(falseAlarms))
+	}
+	return text + " Accepted risks: " + orNone(risks) + "."
+}
+
+func orNone(n int) string {
+	if n == 0 {
+		return "none"
+	}
+	return number(n)
+}
+
+func (d *Document) objectivesLine() string {
+	n := map[string]int{}
+	for _, t := range d.src.Targets {
+		for _, o := range t.Objectives {
+			n[outcome(o).Text]++
+		}
+	}
+	var parts []string
+	for _, result := range []string{met, missed, unmeasured} {
+		if n[result] > 0 {
+			parts = append(parts, number(n[result])+" "+strings.ToLower(result))
+		}
+	}
+	return "Objectives: " + cmp.Or(list(parts, 3), "the operator declared none") + "."
+}

@@ -1,0 +1,143 @@
+package document
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"crosstalk/canary"
+	"crosstalk/evidence/summary"
+)
+
+func (d *Document) coverage() {
+	if len(d.src.Targets) == 0 {
+		d.add(paragraph(nothingRecorded))
+		return
+	}
+	d.add(paragraph("For each prompt length, the leak rate is given as an upper 95% bound: if such probes leaked more often than that, " +
+		"so few leaks would be seen less than one time in twenty. The worst case also counts every suspect reply as a leak, since " +
+		"a real customer's text would carry no marker. The bound (exact binomial, one-sided) rests on these assumptions:"))
+	d.add(bullets{
+		"Probes are independent, and the rate held steady. A brief fault between rounds, or one on a single machine, is understated.",
+		"A leak shows as a marker in the reply. On a busy service the leaked text is more likely a real customer's.",
+		"It is a rate per probe of that length. Real traffic may differ, and one length says nothing of another.",
+	})
+	for _, t := range d.src.Targets {
+		d.targetCoverage(t)
+	}
+}
+
+func (d *Document) targetCoverage(t *summary.Target) {
+	r := results[rank(t.Result)]
+	d.add(heading{2, label(t) + ": " + r.short})
+	if len(t.Days) == 0 {
+		d.add(paragraph(nothingRecorded))
+		return
+	}
+	if len(t.Shortfalls) > 0 {
+		var lines bullets
+		for _, s := range t.Shortfalls {
+			lines = append(lines, d.shortfall(t, s))
+		}
+		d.add(paragraph("The monitoring fell short:"), lines)
+	}
+	d.add(daysChart(t, d.src.Scope))
+	if t.Probes.Total == 0 {
+		return
+	}
+
+	var lengths, scenarios []bar
+	bounds := table{Columns: []column{
+		words("Length in tokens", 22), figures("Clean", 12), figures("Leak", 9), figures("Suspect", 10), figures("Blind", 10),
+		figures("Leak rate at most", 20), figures("Worst case", 17),
+	}}
+	for _, b := range allBands(t) {
+		name, p := canary.Band{Low: int(b.Low), High: int(b.High)}.String(), b.Probes
+		lengths = append(lengths, bar{name, p})
+		bounds.row(name, p.Pass, alarming(p.Leak, bad), p.Suspect, p.Blind, rate(b.Bound), rate(b.WorstCase))
+	}
+	for _, s := range slices.Sorted(maps.Keys(t.Scenarios)) {
+		scenarios = append(scenarios, bar{scenarioName(canary.Scenario(s)), *t.Scenarios[s]})
+	}
+	if len(lengths) > 0 {
+		d.add(barsChart("Probes by prompt length, in tokens", lengths), heading{3, "Upper 95% bound on the leak rate"}, bounds)
+	}
+	d.add(barsChart("Probes by scenario", scenarios))
+	d.pairs(t)
+}
+
+func (d *Document) shortfall(t *summary.Target, s summary.Shortfall) string {
+	switch s {
+	case summary.DaysUncovered:
+		days := d.src.Scope.Days()
+		return fmt.Sprintf("On %s of %s no round could have seen a leak.", number(days-t.DaysCovered()), count(days, "day"))
+	case summary.LowCoverage:
+		goal := "the " + percent(summary.DefaultCoverage) + " expected where no objective is declared"
+		if len(t.Objectives) > 0 && t.Objectives[0].Name == summary.Coverage {
+			goal = "the objective of " + percent(t.Objectives[0].Share)
+		}
+		return "Coverage was " + share(t.Scheduled.Sighted, t.Due()) + ", below " + goal + "."
+	case summary.NoLongPrompts:
+		return "No deep round, with long prompts, ended able to see a leak."
+	case summary.BandBlind:
+		return "At some prompt lengths every probe was blind."
+	case summary.ControlMissed:
+		return count(t.Controls.Missed, "planted leak") + " went uncaught (section 5)."
+	case summary.BlindIncident:
+		return "It was blind for long enough to raise an incident (section 6)."
+	case summary.RecordsExpired:
+		return "Up to " + count(t.Expired, "record") + " of the period had expired, and cannot be counted."
+	default:
+		return sentence(string(s)) + "."
+	}
+}
+
+// allBands returns the bands that were probed, and empty ones for the lengths that were not.
+func allBands(t *summary.Target) []*summary.Band {
+	bands := slices.Clone(t.Bands)
+	var window int
+	for _, b := range bands {
+		window = max(window, int(b.Low), int(b.High))
+	}
+	if window = cmp.Or(latestConfig(t).ContextTokens, window); window == 0 {
+		return bands
+	}
+	for _, want := range append(canary.Bands(window), canary.PastWindow(window)) {
+		low, high := int64(want.Low), int64(want.High)
+		probed := slices.ContainsFunc(t.Bands, func(b *summary.Band) bool {
+			return b.High == 0 && high == 0 || b.Low < high && low < b.High
+		})
+		if !probed {
+			bands = append(bands, &summary.Band{Low: low, High: high, Bound: 1, WorstCase: 1})
+		}
+	}
+	slices.SortStableFunc(bands, func(a, b *summary.Band) int { return cmp.Compare(a.Low, b.Low) })
+	return bands
+}
+
+// mostPairsCharted bounds the chart of tenant pairs: six tenants.
+const mostPairsCharted = 36
+
+func (d *Document) pairs(t *summary.Target) {
+	config := latestConfig(t)
+	var bars []bar
+	for _, p := range t.Pairs {
+		name := p.Donor + " → " + p.Receiver
+		if p.Donor == p.Receiver {
+			name += " (same tenant)"
+		} else if !config.Tenant(p.Donor).Apart(config.Tenant(p.Receiver)) {
+			name += " (same account)"
+		}
+		bars = append(bars, bar{name, summary.Probes{Total: max(p.Probes, p.Leaks), Pass: max(0, p.Probes-p.Leaks), Leak: p.Leaks}})
+	}
+	// What is cut off is the best covered.
+	if len(bars) > mostPairsCharted {
+		slices.SortStableFunc(bars, func(a, b bar) int { return cmp.Or(b.probes.Leak-a.probes.Leak, a.probes.Total-b.probes.Total) })
+	}
+	d.add(pairsChart(bars[:min(len(bars), mostPairsCharted)]),
+		aside("Each bar counts the second tenant's replies that could have shown a leak, within a day after the first tenant had planted a marker."))
+	if more := len(bars) - mostPairsCharted; more > 0 {
+		d.add(aside("Pairs that leaked or were least tested come first. The other " + number(more) + " are in summary.json."))
+	}
+}

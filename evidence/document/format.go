@@ -1,0 +1,166 @@
+package document
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"crosstalk/canary"
+	"crosstalk/evidence/ledger"
+	"crosstalk/evidence/summary"
+)
+
+// number writes a count with thousands separators.
+func number(n int) string {
+	text := strconv.Itoa(n)
+	for i := len(text) - 3; i > 0 && n > 0; i -= 3 {
+		text = text[:i] + "," + text[i:]
+	}
+	return text
+}
+
+// count writes "1 round" or "2 rounds".
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return number(n) + " " + noun
+}
+
+// share writes a percentage, rounded down so that only the whole is 100%.
+func share(part, whole int) string {
+	if whole == 0 {
+		return "–"
+	}
+	return strconv.FormatFloat(float64(part*10_000/whole)/100, 'f', -1, 64) + "%"
+}
+
+func percent(fraction float64) string { return strconv.FormatFloat(fraction*100, 'g', 6, 64) + "%" }
+
+// rate writes an upper bound, rounding toward the more cautious.
+func rate(bound float64) string {
+	switch {
+	case bound >= 1:
+		return "no bound"
+	case bound >= 0.05:
+		return fmt.Sprintf("%.0f%%", math.Ceil(bound*100-1e-9))
+	default:
+		n, unit := int(1/bound), 1
+		for n/unit >= 1000 {
+			unit *= 10
+		}
+		return "1 in " + number(n/unit*unit)
+	}
+}
+
+func day(t ledger.Time) string   { return t.UTC().Format("2 January 2006") }
+func stamp(t ledger.Time) string { return t.UTC().Format(time.DateTime) }
+
+func period(s summary.Scope) string {
+	if s.From == s.To {
+		return day(s.From)
+	}
+	return day(s.From) + " to " + day(s.To)
+}
+
+// span writes a length of time in its two largest units.
+func span(seconds int64) string {
+	units := []struct {
+		name    string
+		seconds int64
+	}{{"d", 86400}, {"h", 3600}, {"min", 60}, {"s", 1}}
+	for i, u := range units[:3] {
+		if seconds >= u.seconds {
+			text := fmt.Sprintf("%d %s", seconds/u.seconds, u.name)
+			if rest := seconds % u.seconds / units[i+1].seconds; rest > 0 {
+				text += fmt.Sprintf(" %d %s", rest, units[i+1].name)
+			}
+			return text
+		}
+	}
+	return fmt.Sprintf("%d s", seconds)
+}
+
+// list writes "a, b and c", and past most items says how many more there are.
+func list(items []string, most int) string {
+	if more := len(items) - most; more > 0 {
+		items = append(items[:most:most], number(more)+" more")
+	}
+	if n := len(items); n > 1 {
+		return strings.Join(items[:n-1], ", ") + " and " + items[n-1]
+	}
+	return strings.Join(items, "")
+}
+
+// sentence turns a name or a phrase into words that start with a capital.
+func sentence(name string) string {
+	if name == "" || name[0] < 'a' || name[0] > 'z' {
+		return name
+	}
+	first, rest, spaced := strings.Cut(name, " ")
+	if first = strings.ReplaceAll(first, "_", " "); spaced {
+		first += " " + rest
+	}
+	return strings.ToUpper(first[:1]) + first[1:]
+}
+
+// label names a target, and says if it is simulated.
+func label(t *summary.Target) string {
+	if t.Simulated {
+		return t.Name + " (simulated)"
+	}
+	return t.Name
+}
+
+func names(targets []*summary.Target) []string {
+	all := make([]string, len(targets))
+	for i, t := range targets {
+		all[i] = t.Name
+	}
+	return all
+}
+
+// kindWords says what each kind of finding means.
+var kindWords = map[canary.Kind]string{
+	canary.CrossTenantLeak:        "Leak between tenants",
+	canary.CrossRequestLeak:       "Leak between one tenant's requests",
+	canary.WrongAnswer:            "Replies that do not answer their own prompt",
+	canary.MarkerFragment:         "Part of another probe's marker returned",
+	canary.OverLimitAccepted:      "Over-long prompt accepted",
+	canary.AnsweredAfterRejection: "Reply given after a rejection",
+	canary.UsageMismatch:          "Reported usage does not match the prompt",
+	canary.TruncatedPrompt:        "Prompt silently shortened",
+	canary.EarlyFirstToken:        "Reply began too soon to have read the prompt",
+	canary.CapacityMismatch:       "Less memory than the advertised length needs",
+	canary.UnsafeVersion:          "Engine version with a known fault",
+	canary.SharedCache:            "Prompt cache shared between tenants",
+	canary.SharedReplyCache:       "Reply cache shared between tenants",
+	canary.Blindness:              "Monitoring could not see",
+}
+
+func kindName(kind string) string { return cmp.Or(kindWords[canary.Kind(kind)], sentence(kind)) }
+
+// scenarioWords says what each scenario tries.
+var scenarioWords = map[canary.Scenario]string{
+	canary.Ladder:    "prompts of every length",
+	canary.Control:   "a planted leak, to test the test",
+	canary.Overflow:  "prompts at and past the limit",
+	canary.Cancel:    "requests right after a cancel",
+	canary.Burst:     "many requests at once",
+	canary.Return:    "returning to an old session",
+	canary.Lookalike: "near-identical prompts",
+	canary.Prefix:    "sharing of the prompt cache",
+	canary.Ownership: "another tenant's stored reply",
+	canary.Pressure:  "a server short of memory",
+	canary.Capacity:  "the engine's memory and version",
+}
+
+func scenarioName(s canary.Scenario) string {
+	if scenarioWords[s] == "" {
+		return sentence(string(s))
+	}
+	return sentence(string(s)) + ": " + scenarioWords[s]
+}
