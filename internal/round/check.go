@@ -63,6 +63,9 @@ func (r *Runner) Check(ctx context.Context, p *Prober, opts CheckOptions) (*Repo
 		c.cover(ctx, pass, chosen)
 		c.absorb(pass)
 		c.followUp(ctx, pass.Turn)
+		for i := range c.state.Faults {
+			c.state.Faults[i].Held = false // A hold outlasts a round only in a server.
+		}
 		standing := c.state.Standing(r.now())
 		c.Verdict, c.Reason = standing.Verdict, standing.Reason
 		return nil

@@ -49,6 +49,8 @@ type Options struct {
 	// Settings are further fields of the target, as in a YAML flow mapping: `a: 1, b: 2`.
 	Settings string
 	Seed     uint64
+	// OnFinding, if set, is called as each finding is made.
+	OnFinding func(canary.Finding)
 	// Start is the clock's first reading. Zero means now.
 	Start time.Time
 }
@@ -79,10 +81,15 @@ targets:
 		Store: opts.Store, DataDir: opts.DataDir, Now: b.Now,
 		Seed: func() uint64 { defer b.lock()(); return b.random.Uint64() },
 		Hooks: round.Hooks{
-			Probe:   func(p canary.Probe) { defer b.lock()(); b.probes = append(b.probes, p) },
-			Round:   func(r canary.Round) { defer b.lock()(); b.rounds = append(b.rounds, r) },
-			Finding: func(f canary.Finding) { defer b.lock()(); b.found = append(b.found, f) },
-			Decoy:   func() { defer b.lock()(); b.decoys++ },
+			Probe: func(p canary.Probe) { defer b.lock()(); b.probes = append(b.probes, p) },
+			Round: func(r canary.Round) { defer b.lock()(); b.rounds = append(b.rounds, r) },
+			Finding: func(f canary.Finding) {
+				defer b.lock()()
+				if b.found = append(b.found, f); opts.OnFinding != nil {
+					opts.OnFinding(f)
+				}
+			},
+			Decoy: func() { defer b.lock()(); b.decoys++ },
 		},
 	})
 	return b, nil

@@ -1,0 +1,104 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"time"
+
+	"crosstalk/canary"
+	"crosstalk/canary/marker"
+	"crosstalk/canary/prompt"
+	"crosstalk/internal/keys"
+	"crosstalk/internal/sim"
+	"crosstalk/internal/testbed"
+	"crosstalk/store"
+)
+
+// healthyReplies scans replies of a model that often miscopies, refuses and
+// invents. It counts any foreign marker that the key accepts, which is stricter
+// than the product: that also requires the marker to have been sent.
+func (b bench) healthyReplies(ctx context.Context) error {
+	engine, err := sim.New(sim.Config{
+		Window: 4096, Seed: 1, PrefillRate: sim.Instant, DecodeRate: sim.Instant,
+		MiscopyRate: 0.3, InventRate: 0.3, RefuseRate: 0.1, FumbleRate: 0.05,
+	})
+	if err != nil {
+		return err
+	}
+	key := marker.NewKey(keys.New())
+	recent := marker.NewRecent(key, 4096)
+	var exact, leaks, fragments, decoys int
+	for id := marker.ID(1); id <= marker.ID(b.replies); id++ {
+		recent.Add(id)
+		text, err := answer(ctx, engine, prompt.Spec{Seed: uint64(id), Bytes: 600, Marker: key.Spell(id)})
+		if err != nil {
+			return err
+		}
+		for _, sighting := range key.Scan(text) {
+			if sighting.ID == id {
+				exact++
+			} else {
+				leaks++
+			}
+		}
+		for _, fragment := range recent.Scan(text, id) {
+			if fragment.Decoy {
+				decoys++
+			} else {
+				fragments++
+			}
+		}
+	}
+	fmt.Printf("\n%d healthy replies, of which %d gave their own marker exactly: %d leaks, %d fragments, %d decoy hits.\n",
+		b.replies, exact, leaks, fragments, decoys)
+	return nil
+}
+
+// answer asks the simulator directly, without a socket.
+func answer(ctx context.Context, engine http.Handler, spec prompt.Spec) (string, error) {
+	text, err := io.ReadAll(spec.Reader())
+	if err != nil {
+		return "", err
+	}
+	body := fmt.Appendf(nil, `{"model":"sim","max_tokens":96,"messages":[{"role":"user","content":%q}]}`, text)
+	request := httptest.NewRequestWithContext(ctx, http.MethodPost, "/v1/chat/completions", bytes.NewReader(body))
+	request.Header.Set("Authorization", "Bearer tenant")
+	request.Header.Set("Content-Type", "application/json")
+	recorder := httptest.NewRecorder()
+	engine.ServeHTTP(recorder, request)
+	var reply struct {
+		Choices []struct{ Message struct{ Content string } }
+	}
+	if err := json.Unmarshal(recorder.Body.Bytes(), &reply); err != nil || len(reply.Choices) == 0 {
+		return "", fmt.Errorf("the simulator answered HTTP %d", recorder.Code)
+	}
+	return reply.Choices[0].Message.Content, nil
+}
+
+// month serves a healthy million-token target on the default schedules.
+func (b bench) month(ctx context.Context) error {
+	cfg := sim.Config{Seed: 1, FumbleRate: 0.05, PrefillRate: sim.Instant, DecodeRate: sim.Instant}
+	return withBed(ctx, cfg, testbed.Options{}, func(bed *testbed.Bed, _ *sim.Server) error {
+		var probes, wrong, steps, findings int
+		for range b.days {
+			if err := bed.Serve(ctx, 24*time.Hour, 5*time.Minute); err != nil {
+				return err
+			}
+			bed.Skip(5 * time.Minute)
+			seen := bed.Take()
+			probes, findings = probes+len(seen.Probes), findings+len(seen.Findings)
+			wrong += count(seen.Probes, func(p canary.Probe) bool { return p.Outcome.Answer == canary.Wrong })
+			steps += count(seen.Rounds, func(r canary.Round) bool { return r.Kind == canary.FollowUpRound })
+		}
+		incidents, err := bed.Store.Incidents(ctx, store.IncidentFilter{Limit: 1000})
+		fmt.Printf("\n%d days at a 5%% fumble rate: %d probes, %d wrong answers, %d follow-up steps, %d findings, %d incidents, %d of them critical.\n",
+			b.days, probes, wrong, steps, findings, len(incidents),
+			count(incidents, func(i canary.Incident) bool { return i.Severity == canary.Critical }))
+		return err
+	})
+}
