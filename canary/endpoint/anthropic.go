@@ -28,6 +28,7 @@ func (anthropic) request(q question) (string, object) {
 		}
 	}
 	body := object{"model": q.model, "max_tokens": q.ReplyTokens, "messages": []message{{"user", blocks}}}
+	q.addTemperature(body)
 	if q.Stream {
 		body["stream"] = true
 	}

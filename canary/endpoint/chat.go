@@ -18,6 +18,7 @@ func (chat) request(q question) (string, object) {
 		body["max_tokens"] = q.ReplyTokens
 	}
 	q.addStream(body)
+	q.addTemperature(body)
 	switch q.Shape {
 	case canary.InTool:
 		body["tools"] = q.functions()

@@ -19,6 +19,7 @@ func (gemini) authorize(h http.Header, tenant canary.Tenant) {
 
 func (gemini) request(q question) (string, object) {
 	config := object{"maxOutputTokens": q.ReplyTokens}
+	q.addTemperature(config)
 	body := object{
 		"contents":         []object{{"role": "user", "parts": []object{{"text": promptSlot}}}},
 		"generationConfig": config,

@@ -8,11 +8,13 @@ type ollama struct{ bearer }
 // request sets neither num_ctx nor truncate: either would hide the silent
 // truncation that the endpoint's other clients get.
 func (ollama) request(q question) (string, object) {
+	options := object{"num_predict": q.ReplyTokens}
+	q.addTemperature(options)
 	body := object{
 		"model":    q.model,
 		"messages": q.messages(),
 		"stream":   q.Stream, // Left out, it would mean true.
-		"options":  object{"num_predict": q.ReplyTokens},
+		"options":  options,
 	}
 	switch q.Shape {
 	case canary.InTool:

@@ -19,6 +19,9 @@ const (
 	noSystem
 	noTools
 	noSchema
+	// answersAtOnce and noTemperature decide the temperature: see question.greedy.
+	answersAtOnce
+	noTemperature
 )
 
 func (q quirks) has(quirk quirks) bool { return q&quirk != 0 }
@@ -38,7 +41,10 @@ var openAIReasoner = regexp.MustCompile(`(^|/)(o\d|gpt-[5-9])`)
 
 // knownQuirks is what can be told before the first request.
 func knownQuirks(t canary.Target) quirks {
-	if t.API == canary.AzureOpenAI || strings.Contains(t.URL, "api.openai.com/") || openAIReasoner.MatchString(t.Model) {
+	if openAIReasoner.MatchString(t.Model) {
+		return completionTokens | noTemperature
+	}
+	if t.API == canary.AzureOpenAI || strings.Contains(t.URL, "api.openai.com/") {
 		return completionTokens
 	}
 	return 0
@@ -65,7 +71,13 @@ func (c *Client) quirkFor(q question, status canary.Status, r *reading) quirks {
 		return noStream
 	}
 	complaint := r.fault.complaint
-	if status != canary.Rejected && status != canary.ServerError || !containsAny(complaint, unsupportedWordings...) {
+	if status != canary.Rejected && status != canary.ServerError {
+		return 0
+	}
+	if q.greedy() && strings.Contains(complaint, "temperature") {
+		return noTemperature
+	}
+	if !containsAny(complaint, unsupportedWordings...) {
 		return 0
 	}
 	sent := "max_tokens"

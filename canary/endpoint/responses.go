@@ -20,6 +20,7 @@ func (responses) request(q question) (string, object) {
 		"max_output_tokens": max(q.ReplyTokens, minResponseTokens),
 		"store":             q.Keep, // Left out, it would mean true.
 	}
+	q.addTemperature(body)
 	if q.Stream {
 		body["stream"] = true
 	}

@@ -47,6 +47,7 @@ func (c *Client) Send(ctx context.Context, req canary.Request) canary.Reply {
 			c.quirks.Or(uint32(flipped &^ initial))
 			c.quirks.And(^uint32(flipped & initial))
 		}
+		c.quirks.Or(uint32(samplingQuirk(reply.Status, r)))
 		for _, f := range earlier {
 			reply.Text.Fields = append(reply.Text.Fields, canary.Field{Name: "rejected." + f.Name, Text: f.Text})
 		}

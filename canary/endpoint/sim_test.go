@@ -31,7 +31,7 @@ func TestEveryAPIAgainstTheSimulator(t *testing.T) {
 		for _, stream := range []bool{false, true} {
 			t.Run(fmt.Sprintf("%s stream=%t", api, stream), func(t *testing.T) {
 				plain, thinker := simClient(t, api, sim.Config{}), simClient(t, api, sim.Config{Reasoning: true})
-				for _, c := range []*Client{plain, thinker} {
+				for c, want := range map[*Client]quirks{plain: answersAtOnce, thinker: noTemperature} {
 					for _, shape := range []canary.Shape{canary.Plain, canary.InSystem, canary.InTool, canary.InSchema} {
 						r := c.Send(t.Context(), probe(2000, canary.Delivery{Stream: stream, Shape: shape, ReplyTokens: 1000}))
 						if r.Status != canary.Answered || !strings.Contains(r.Text.Answer, ownMarker) || r.Refused || r.Exhausted ||
@@ -39,8 +39,8 @@ func TestEveryAPIAgainstTheSimulator(t *testing.T) {
 							t.Errorf("shape %q: %+v with %q", shape, r.Receipt, allText(r))
 						}
 					}
-					if got := quirks(c.quirks.Load()) &^ completionTokens; got != 0 {
-						t.Errorf("the simulator turned down a shape: quirks %b", got)
+					if got := quirks(c.quirks.Load()) &^ completionTokens; got != want {
+						t.Errorf("quirks %b, want %b: the simulator turned something down, or its reasoning was misread", got, want)
 					}
 				}
 				if r := thinker.Send(t.Context(), probe(2000, canary.Delivery{Stream: stream, ReplyTokens: 16})); !r.Exhausted && api != canary.OpenAICompletions {

@@ -12,6 +12,7 @@ type workersAI struct{ chat }
 
 func (workersAI) request(q question) (string, object) {
 	body := object{"messages": q.messages(), "max_tokens": q.ReplyTokens}
+	q.addTemperature(body)
 	if q.Stream {
 		body["stream"] = true
 	}
