@@ -48,6 +48,8 @@ type packFile struct {
 	file *os.File
 	hash hash.Hash
 	gzip *gzip.Writer
+	// packed gathers gzip's output, which comes a few hundred bytes at a time.
+	packed *bufio.Writer
 }
 
 const fileBuffer = 256 << 10
@@ -62,7 +64,8 @@ func (f *folder) create(name string) (*packFile, error) {
 	f.open, f.hashes[name] = append(f.open, p), ""
 	w := io.MultiWriter(file, p.hash)
 	if strings.HasSuffix(name, ".gz") {
-		p.gzip, _ = gzip.NewWriterLevel(w, gzip.BestSpeed) // The level is valid.
+		p.packed = bufio.NewWriterSize(w, fileBuffer)
+		p.gzip, _ = gzip.NewWriterLevel(p.packed, gzip.BestSpeed) // The level is valid.
 		w = p.gzip
 	}
 	p.Writer = bufio.NewWriterSize(w, fileBuffer)
@@ -89,7 +92,7 @@ func (f *folder) closeAll() error {
 	for _, p := range f.open {
 		errs = append(errs, p.Flush())
 		if p.gzip != nil {
-			errs = append(errs, p.gzip.Close())
+			errs = append(errs, p.gzip.Close(), p.packed.Flush())
 		}
 		errs = append(errs, p.file.Sync(), p.file.Close())
 		f.hashes[p.name] = hex.EncodeToString(p.hash.Sum(nil))

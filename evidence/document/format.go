@@ -132,6 +132,7 @@ var kindWords = map[canary.Kind]string{
 	canary.OverLimitAccepted:      "Over-long prompt accepted",
 	canary.AnsweredAfterRejection: "Reply given after a rejection",
 	canary.UsageMismatch:          "Reported usage does not match the prompt",
+	canary.UnsteadyAnswers:        "More wrong answers than chance allows",
 	canary.TruncatedPrompt:        "Prompt silently shortened",
 	canary.EarlyFirstToken:        "Reply began too soon to have read the prompt",
 	canary.CapacityMismatch:       "Less memory than the advertised length needs",
