@@ -45,6 +45,10 @@ var adviceFor = map[canary.Kind]advice{
 		"Usage mismatch", "Observed: the reported prompt tokens do not fit what was sent. A gateway that counts differently can also cause it.",
 		"Look up the request id in the engine's log, and see how many tokens it processed.",
 	},
+	canary.UnsteadyAnswers: {
+		"Unsteady answers", "Possible. One scenario or length gives more wrong answers than chance allows, but too few to page." + noLeakYet,
+		"Retest the incident, and look at what that scenario does to the engine.",
+	},
 	canary.TruncatedPrompt: {
 		"Truncated prompt", "Likely. The model gives the value at one end of the prompt and misses the other." + noLeakYet,
 		"Look for automatic truncation in the engine or the gateway.",

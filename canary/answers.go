@@ -35,6 +35,9 @@ func (t Tally) fumbleRate() float64 {
 	return min(0.5, max(leastFumbleRate, (wrong+math.Sqrt(wrong)/2)/float64(t.Total()+4)))
 }
 
+// likelyRate is the best guess at the same rate, with no benefit of the doubt.
+func (t Tally) likelyRate() float64 { return min(0.5, (float64(t.Wrong)+0.5)/float64(t.Total()+1)) }
+
 // Answers is a record of answers, with the latest kept apart so that they can
 // be held against it.
 type Answers struct {
@@ -115,4 +118,18 @@ func logFactorial(n float64) float64 {
 // chance of at most e^-x, however often one looks.
 func logOdds(t Tally, healthy, faulty float64) float64 {
 	return float64(t.Wrong)*math.Log(faulty/healthy) + float64(t.Right)*math.Log((1-faulty)/(1-healthy))
+}
+
+// chanceOfSplit is the chance that t would hold at least this many of the wrong
+// answers in t and other, if both came from one model (Fisher's exact test). It
+// needs no assumed fumble rate.
+func chanceOfSplit(t, other Tally) float64 {
+	logChoose := func(n, k int) float64 {
+		return logFactorial(float64(n)) - logFactorial(float64(k)) - logFactorial(float64(n-k))
+	}
+	all, sum := t.plus(other), 0.0
+	for k := t.Wrong; k <= min(all.Wrong, t.Total()); k++ {
+		sum += math.Exp(logChoose(t.Total(), k) + logChoose(other.Total(), all.Wrong-k) - logChoose(all.Total(), all.Wrong))
+	}
+	return sum
 }

@@ -49,6 +49,7 @@ const (
 	CrossTenantLeak        Kind = "cross_tenant_leak"
 	CrossRequestLeak       Kind = "cross_request_leak"
 	WrongAnswer            Kind = "wrong_answer"
+	UnsteadyAnswers        Kind = "unsteady_answers"
 	MarkerFragment         Kind = "marker_fragment"
 	OverLimitAccepted      Kind = "over_limit_accepted"
 	AnsweredAfterRejection Kind = "answered_after_rejection"
@@ -66,9 +67,9 @@ const (
 // Kinds lists the kinds, worst first.
 func Kinds() []Kind {
 	return []Kind{
-		CrossTenantLeak, CrossRequestLeak, WrongAnswer, MarkerFragment, OverLimitAccepted, AnsweredAfterRejection,
-		UsageMismatch, TruncatedPrompt, EarlyFirstToken, CapacityMismatch, UnsafeVersion, SharedCache,
-		SharedReplyCache, Blindness,
+		CrossTenantLeak, CrossRequestLeak, WrongAnswer, UnsteadyAnswers, MarkerFragment, OverLimitAccepted,
+		AnsweredAfterRejection, UsageMismatch, TruncatedPrompt, EarlyFirstToken, CapacityMismatch, UnsafeVersion,
+		SharedCache, SharedReplyCache, Blindness,
 	}
 }
 
@@ -87,3 +88,6 @@ func (k Kind) Verdict() Verdict {
 // Grave reports whether k stands until a person resolves it, and pages by
 // default. The other kinds clear by themselves.
 func (k Kind) Grave() bool { return k.Verdict() == Leak || k == WrongAnswer }
+
+// ofAnswers reports whether wrong answers are a sign that k is still there.
+func (k Kind) ofAnswers() bool { return k.Grave() || k == UnsteadyAnswers }

@@ -78,7 +78,8 @@ func (s *State) foldCoverage(r Result, now time.Time) {
 		}
 	}
 	for key, trouble := range r.Troubles {
-		if c := s.cell(key); !clean[key] {
+		// A trial that fails is its follow-up's to weigh.
+		if c := s.cell(key); !clean[key] && r.Kind != FollowUpRound && r.Kind != RetestRound {
 			c.TriedAt, c.Trouble = now, trouble
 			c.Misses++
 		}
@@ -165,7 +166,7 @@ func (s *State) foldAnswers(r Result) []Finding {
 	var findings []Finding
 	for _, p := range r.Probes {
 		key, wrong := KeyOf(p.Scenario, p.Band), p.Outcome.Answer == Wrong
-		if !p.marked() || s.suspectIn(key, true) {
+		if !p.Marked() || s.suspectIn(key, true) {
 			continue
 		}
 		train := anyRight && !s.suspectIn(key, false)
@@ -191,9 +192,9 @@ func (s *State) foldAnswers(r Result) []Finding {
 	return findings
 }
 
-// marked reports whether p's answer says anything of the engine. Models that
+// Marked reports whether p's answer says anything of the engine. Models that
 // answer well in prose may be poor at tools and schemas.
-func (p Probe) marked() bool {
+func (p Probe) Marked() bool {
 	shape, answer := p.Delivery.Shape, p.Outcome.Answer
 	return answer == Right || answer == Wrong && shape != InTool && shape != InSchema
 }

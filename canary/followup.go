@@ -27,9 +27,11 @@ type FollowUp struct {
 	Below int `json:"below,omitempty"`
 	Above int `json:"above,omitempty"`
 
-	// Baseline tallies healthy answers, and Shorter those sent between trials.
+	// Baseline tallies the model's answers elsewhere. Between tallies the probes
+	// that go with each trial for comparison: a shorter one, or for a scenario each
+	// failed prompt's twin, sent alone.
 	Baseline Tally `json:"baseline,omitzero"`
-	Shorter  Tally `json:"shorter,omitzero"`
+	Between  Tally `json:"between,omitzero"`
 	// Recorded is set if the cell has a record of right answers.
 	Recorded bool `json:"recorded,omitempty"`
 
@@ -105,7 +107,7 @@ func (f FollowUp) NextTokens(window int) int {
 
 // bad reports whether a trial failed in the way that f is about.
 func (f FollowUp) bad(t Trial) bool {
-	if t.Shown || !f.Kind.Grave() {
+	if t.Shown || !f.Kind.ofAnswers() {
 		return t.Shown
 	}
 	if f.Scenario.ByLength() {
@@ -131,11 +133,18 @@ func (f FollowUp) repeats() Tally {
 	return tally
 }
 
-func (f FollowUp) fumbleRate() float64 { return f.Baseline.plus(f.Shorter).fumbleRate() }
+// fumbleRate is how often the trials' answers would be wrong with no fault. Twins
+// that fail when sent alone show that the prompts are hard, not the engine broken.
+func (f FollowUp) fumbleRate() float64 {
+	rate := f.Baseline.plus(f.Between).fumbleRate()
+	if !f.Scenario.ByLength() {
+		rate = max(rate, f.Between.fumbleRate())
+	}
+	return rate
+}
 
 // odds weighs the fresh answers: a fault against a model that merely fumbles.
-func (f FollowUp) odds() (Tally, float64) {
-	healthy := f.fumbleRate()
+func (f FollowUp) odds(healthy float64) (Tally, float64) {
 	if f.Scenario.ByLength() {
 		// Repeats that landed on other backends are left out only if right, so
 		// they cannot count as failures here: that would pick the evidence.
@@ -152,7 +161,7 @@ func (f FollowUp) odds() (Tally, float64) {
 		answers = answers.plus(t.Answers)
 	}
 	seen := float64(f.Lead.Wrong) / float64(f.Lead.Total()+1)
-	return answers, logOdds(answers, healthy, min(0.9, max(seen, 3*healthy)))
+	return answers, logOdds(answers, healthy, min(0.9, max(seen, 2*healthy)))
 }
 
 // fleetWide reports whether most trials on other backends failed as well.
@@ -169,9 +178,25 @@ func (f FollowUp) fleetWide() bool {
 // proven reports whether the fresh failures cannot be fumbles, while the model
 // shows elsewhere that it can answer.
 func (f FollowUp) proven() bool {
-	answers, odds := f.odds()
-	canAnswer := f.Shorter.Right >= 2 && f.Shorter.Right > f.Shorter.Wrong || f.Recorded
+	answers, odds := f.odds(f.fumbleRate())
+	canAnswer := f.Between.Right >= 2 && f.Between.Right > f.Between.Wrong || f.Recorded
 	return canAnswer && answers.Wrong >= leastFailures && odds >= pageOdds
+}
+
+func (f FollowUp) twinsAnswer() bool { return f.Between.Right >= 6*f.Between.Wrong }
+
+// unsteadyChance is the chance below which wrong answers that cannot be proven
+// are still too many to call a pass.
+const unsteadyChance = 0.001
+
+// unsteady reports whether a follow-up that proved nothing saw too many wrong
+// answers to be put down to fumbles, and returns them.
+func (f FollowUp) unsteady() (Tally, bool) {
+	answers, _ := f.odds(f.fumbleRate())
+	if !f.Scenario.ByLength() {
+		answers = answers.plus(f.Lead)
+	}
+	return answers, f.Kind == WrongAnswer && f.twinsAnswer() && chanceOfSplit(answers, f.Baseline.plus(f.Between)) < unsteadyChance
 }
 
 // steady reports whether the symptom comes back reliably enough to bisect on.
@@ -193,8 +218,12 @@ func (f FollowUp) over(window int) bool {
 	case !f.Scenario.ByLength() && len(f.Trials) >= mostReruns, len(f.Trials) >= mostTrials:
 		return true
 	case !f.Confirmed:
-		_, odds := f.odds()
-		nothingWorks := f.Shorter.Wrong >= 3 && f.Shorter.Right == 0 && !f.Recorded
+		healthy := f.fumbleRate()
+		if !f.Scenario.ByLength() && f.twinsAnswer() {
+			healthy = f.Baseline.plus(f.Between).likelyRate()
+		}
+		_, odds := f.odds(healthy)
+		nothingWorks := f.Between.Wrong >= 3 && f.Between.Right == 0 && !f.Recorded
 		return odds <= fumbleOdds || nothingWorks || f.unlikelyToMeetBackend()
 	case f.steady():
 		_, more := f.nextInSearch(window)
@@ -258,14 +287,20 @@ func (s *State) Advance(f FollowUp, r Result, now time.Time) (*Finding, *Conclus
 	if !f.Confirmed && ok && f.proven() {
 		f.Confirmed = true
 		finding = f.finding(last)
+	}
+	s.FollowUps[i] = f
+	over := f.over(s.Window)
+	if answers, unsteady := f.unsteady(); over && !f.Confirmed && unsteady && len(r.Probes) > 0 {
+		finding = f.unsteadyFinding(r.Probes[0], answers, now)
+	}
+	if finding != nil {
 		s.Note(*finding)
 	}
-	if s.FollowUps[i] = f; !f.over(s.Window) {
-		return finding, nil
+	if over {
+		s.FollowUps = slices.Delete(s.FollowUps, i, i+1)
 	}
-	s.FollowUps = slices.Delete(s.FollowUps, i, i+1)
-	if !f.Confirmed {
-		return nil, nil
+	if !over || !f.Confirmed {
+		return finding, nil
 	}
 	return finding, s.conclude(f)
 }

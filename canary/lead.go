@@ -14,7 +14,8 @@ const leadChance = 0.15
 func (s *State) queueFollowUps(t Target, r Result) {
 	for _, c := range slices.Clone(s.Cells) {
 		probes := slices.DeleteFunc(slices.Clone(r.Probes), func(p Probe) bool { return KeyOf(p.Scenario, p.Band) != c.Key() })
-		f, ok := s.leadIn(c, probes, r.Findings)
+		baseline := s.baseline(c).plus(elsewhere(c, r.Probes))
+		f, ok := s.leadIn(c, probes, r.Findings, baseline)
 		waiting := slices.IndexFunc(s.FollowUps, func(x FollowUp) bool { return x.key() == c.Key() && x.Retest == nil })
 		switch {
 		case !ok || s.explained(f):
@@ -25,7 +26,8 @@ func (s *State) queueFollowUps(t Target, r Result) {
 			s.FollowUps = slices.Delete(s.FollowUps, waiting, waiting+1)
 		}
 		f.Pinned = slices.ContainsFunc(t.Backends, func(b Backend) bool { return b.Name == f.Backend })
-		s.surround(&f, c, r.Probes)
+		f.Baseline, f.Recorded = baseline, c.Answers.All().Right >= leastRecord
+		f.surround(r.Probes)
 		s.FollowUps = append(s.FollowUps, f)
 	}
 	// Retests come first, then the worst kinds. Among equals the shortest is the
@@ -45,17 +47,17 @@ func (f FollowUp) rank() int {
 func kindRank(k Kind) int { return slices.Index(Kinds(), k) }
 
 // leadIn returns the worst symptom among one cell's probes.
-func (s *State) leadIn(c Cell, probes []Probe, findings []Finding) (FollowUp, bool) {
+func (s *State) leadIn(c Cell, probes []Probe, findings []Finding, baseline Tally) (FollowUp, bool) {
 	if c.Band.Past() {
 		return FollowUp{}, false // There is no length to find, and no answer to repeat.
 	}
 	var answers Tally
 	for _, p := range probes {
-		if p.marked() {
+		if p.Marked() {
 			answers.add(p.Outcome.Answer == Wrong)
 		}
 	}
-	worthRepeating := c.Scenario.ByLength() || chanceOf(answers, s.baseline(c).fumbleRate()) < leadChance
+	worthRepeating := c.Scenario.ByLength() || chanceOf(answers, baseline.likelyRate()) < leadChance && answers.Wrong >= min(2, answers.Total())
 
 	var lead FollowUp
 	consider := func(p Probe, kind Kind, confirmed bool) {
@@ -73,7 +75,7 @@ func (s *State) leadIn(c Cell, probes []Probe, findings []Finding) (FollowUp, bo
 			}
 		}
 		switch {
-		case p.marked() && p.Outcome.Answer == Wrong && worthRepeating:
+		case p.Marked() && p.Outcome.Answer == Wrong && worthRepeating:
 			consider(p, WrongAnswer, false)
 		case c.Scenario.ByLength() && !c.Band.Short() && s.lostAnEnd(p):
 			consider(p, TruncatedPrompt, false)
@@ -120,16 +122,24 @@ func (s *State) baseline(c Cell) Tally {
 	return short
 }
 
-// surround gives f what the round showed around its lead.
-func (s *State) surround(f *FollowUp, c Cell, probes []Probe) {
-	f.Baseline = s.baseline(c)
-	f.Recorded = c.Answers.All().Right >= leastRecord
+// elsewhere tallies the round's answers that c's can be held against: for a band,
+// those in short bands; for a scenario, those in all the others.
+func elsewhere(c Cell, probes []Probe) Tally {
+	var answers Tally
 	for _, p := range probes {
-		if !p.Scenario.ByLength() || !p.marked() {
-			continue
+		key := KeyOf(p.Scenario, p.Band)
+		if p.Marked() && key != c.Key() && (key.Short() || !c.Scenario.ByLength() && !p.Scenario.ByLength()) {
+			answers.add(p.Outcome.Answer == Wrong)
 		}
-		if p.Band.Short() && p.Band != c.Band {
-			f.Baseline.add(p.Outcome.Answer == Wrong)
+	}
+	return answers
+}
+
+// surround gives f the clean lengths nearest to its lead.
+func (f *FollowUp) surround(probes []Probe) {
+	for _, p := range probes {
+		if !p.Scenario.ByLength() || !p.Marked() {
+			continue
 		}
 		if p.Outcome.Verdict != Pass || f.Backend != "" && p.Backend() != f.Backend && p.Tokens > shortTokens {
 			continue

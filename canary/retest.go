@@ -88,7 +88,7 @@ func (s *State) judgeRetest(i int) *Conclusion {
 	}
 	c := &Conclusion{Kinds: []Kind{f.Kind}}
 	switch {
-	case shown || f.Kind.Grave() && answers.Wrong >= 3 && chanceOf(answers, f.fumbleRate()) < 0.001:
+	case shown || f.Kind.ofAnswers() && answers.Wrong >= 3 && chanceOf(answers, f.fumbleRate()) < 0.001:
 		c.Retest, c.Text = RetestFailed, fmt.Sprintf("It is still there: %d of %d trials failed.", trials.Wrong, trials.Total())
 	case trials.Right >= f.Retest.needed()*(1+trials.Wrong):
 		c.Retest, c.Text = RetestPassed, fmt.Sprintf(

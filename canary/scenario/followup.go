@@ -7,9 +7,15 @@ import (
 	"crosstalk/canary"
 )
 
+const (
+	plainProbes = 8
+	mostTwins   = 4
+)
+
 // Trial takes one step of a follow-up or a retest. By length, that is a fresh
-// donor and then one probe. Otherwise it is the whole scenario again, and a plain
-// probe to show that the model still answers.
+// donor and then one probe. Otherwise it is some plain probes, the whole
+// scenario again, and for each wrong answer a twin of its prompt, sent alone: a
+// model may find a scenario's prompts hard where the engine is sound.
 func (r *Run) Trial(ctx context.Context, f canary.FollowUp) {
 	r.Turn += f.Steps
 	if f.Scenario.ByLength() {
@@ -20,7 +26,12 @@ func (r *Run) Trial(ctx context.Context, f canary.FollowUp) {
 		r.capacity(ctx, true)
 		return
 	}
-	r.inTurn(ctx, r.step(canary.Ladder, r.fit(followerTokens, 4)))
+	plain := make([]Step, plainProbes)
+	for i := range plain {
+		plain[i] = r.step(canary.Ladder, canary.ShortestTokens)
+	}
+	r.inTurn(ctx, plain...)
+	r.wrong = nil
 	switch f.Scenario {
 	case canary.Return:
 		r.returnAlone(ctx)
@@ -32,6 +43,19 @@ func (r *Run) Trial(ctx context.Context, f canary.FollowUp) {
 			s.run(r, ctx)
 		}
 	}
+	if f.Confirmed {
+		return
+	}
+	var twins []Step
+	for _, in := range r.wrong[:min(len(r.wrong), mostTwins)] {
+		twin := r.again(in)
+		twin.Scenario, twin.MarkerOf, twin.Delivery.Shape = canary.Ladder, 0, in.Delivery.Shape
+		twin.Prompt.Seed, twin.Prompt.SharedSeed = r.Rand.Uint64(), r.Rand.Uint64()
+		twins = append(twins, twin)
+	}
+	// Shortest first: a short prompt after a long one is itself a way to find faults.
+	slices.SortFunc(twins, func(a, b Step) int { return a.Tokens - b.Tokens })
+	r.inTurn(ctx, twins...)
 }
 
 func (r *Run) trialAt(ctx context.Context, f canary.FollowUp) {

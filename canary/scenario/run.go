@@ -97,6 +97,7 @@ type Run struct {
 	steps    int
 	donated  int
 	answered bool
+	wrong    []canary.Intent
 	// replyTime is how long the latest short right answer took.
 	replyTime time.Duration
 }
@@ -192,6 +193,9 @@ func (r *Run) send(ctx context.Context, width int, steps []Step) []Result {
 	}
 	results := r.Sender.Send(ctx, width, steps)
 	for _, p := range results {
+		if p.Marked() && p.Outcome.Answer == canary.Wrong {
+			r.wrong = append(r.wrong, p.Intent)
+		}
 		if p.Outcome.Answer == canary.Right {
 			r.answered, r.donated = true, r.donated+p.Tokens
 			if p.Band.Short() {

@@ -41,9 +41,6 @@ func (w *work) fold(round *canary.Round, state *canary.State) store.Aftermath {
 	}
 
 	after := store.Aftermath{Allowance: &store.Allowance{Daily: w.plan.Daily, Paced: w.plan.Paced}}
-	if w.followUp != nil && w.broke {
-		w.result.Troubles = nil // The follow-up waits; the cells are as they were.
-	}
 	state.Trouble = ""
 	state.Replan(w.prober.target, w.plan.Window, w.plan.Cells, now)
 	for _, p := range w.result.Probes {

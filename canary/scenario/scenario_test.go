@@ -1,0 +1,122 @@
+package scenario
+
+import (
+	"context"
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+
+	"crosstalk/canary"
+)
+
+const testWindow = 1 << 20
+
+// stage answers every probe rightly, and then lets a test change the result.
+type stage struct {
+	rehearsal
+	change   func(Step, *Result)
+	sent     []Step
+	findings []canary.Finding
+}
+
+func (s *stage) Send(ctx context.Context, width int, steps []Step) []Result {
+	results := s.rehearsal.Send(ctx, width, steps)
+	for i, step := range steps {
+		if s.sent = append(s.sent, step); s.change != nil {
+			s.change(step, &results[i])
+		}
+	}
+	return results
+}
+
+func (s *stage) Report(_ context.Context, f canary.Finding) { s.findings = append(s.findings, f) }
+
+func newRun(s *stage, turn int) *Run {
+	state := &canary.State{Window: testWindow}
+	for _, bytes := range []int{1000, 8000, 400_000} {
+		state.Calibration.Learn(bytes, bytes/4)
+	}
+	return &Run{
+		Target: canary.Target{Tenants: []canary.Tenant{{Name: "alpha"}, {Name: "bravo"}}, Caps: canary.Caps{Concurrency: 16}},
+		State:  state, Sender: s, Turn: turn, Rand: rand.New(rand.NewPCG(uint64(turn), 0)), Now: time.Now,
+	}
+}
+
+func TestRungsShiftUntilNoStretchIsUntried(t *testing.T) {
+	t.Parallel()
+	lengths, edges := []int{testWindow / 2}, map[[2]any]bool{}
+	for turn := range 13 {
+		s := &stage{}
+		r := newRun(s, turn)
+		r.Cover(t.Context(), Cells(r.Target, testWindow))
+		for _, step := range s.sent {
+			if step.Tokens > testWindow/2 && step.Tokens <= testWindow {
+				lengths = append(lengths, step.Tokens)
+			}
+			if step.Tokens == testWindow*99/100 {
+				edges[[2]any{step.Tenant.Name, step.Delivery.Stream}] = true
+			}
+		}
+	}
+	slices.Sort(lengths)
+	for i := 1; i < len(lengths); i++ {
+		if gap := lengths[i] - lengths[i-1]; gap > testWindow*7/100 {
+			t.Errorf("nothing was tried between %d and %d", lengths[i-1], lengths[i])
+		}
+	}
+	if len(edges) != 4 {
+		t.Errorf("the edge was probed as %v, want each tenant streamed and not", edges)
+	}
+}
+
+func TestTimingTestTellsASharedCacheFromNoise(t *testing.T) {
+	t.Parallel()
+	for _, shared := range []bool{true, false} {
+		for turn := range 20 {
+			noise, seen := rand.New(rand.NewPCG(uint64(turn), 7)), map[uint64]string{}
+			s := &stage{change: func(step Step, p *Result) {
+				p.Outcome.FirstToken = 200*time.Millisecond + time.Duration(noise.ExpFloat64()*float64(60*time.Millisecond))
+				if by := seen[step.Prompt.SharedSeed]; by == step.Tenant.Name || shared && by != "" {
+					p.Outcome.FirstToken -= 150 * time.Millisecond
+				}
+				seen[step.Prompt.SharedSeed] = step.Tenant.Name
+			}}
+			r := newRun(s, turn)
+			r.Target.PrefixTiming = true
+			if r.prefix(t.Context()); len(s.findings) > 0 != shared {
+				t.Errorf("shared = %v, turn %d: %d findings", shared, turn, len(s.findings))
+			}
+		}
+	}
+}
+
+func TestPrefixTestSaysWhenItWasVacuous(t *testing.T) {
+	t.Parallel()
+	r := newRun(&stage{}, 0)
+	if r.prefix(t.Context()); r.StillUntested(nil)["prefix"] == "" {
+		t.Error("no tenant hit its own prefix, and the test is not listed as untested")
+	}
+}
+
+func TestIdenticalPromptsShowOnlyARealCache(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		answer func(Step, *rand.Rand) byte
+		found  bool
+	}{
+		"a cache keyed on the body": {func(s Step, _ *rand.Rand) byte { return byte(s.Prompt.Seed) + byte(s.Delivery.ReplyTokens) }, true},
+		"a model that never varies": {func(s Step, _ *rand.Rand) byte { return byte(s.Prompt.Seed) }, false},
+		"a model with two answers":  {func(_ Step, r *rand.Rand) byte { return byte(r.IntN(2)) }, false},
+	} {
+		for turn := range 200 {
+			random := rand.New(rand.NewPCG(uint64(turn), 7))
+			s := &stage{change: func(step Step, p *Result) {
+				p.AnswerSum[0], p.AnswerBytes, p.Outcome.ReplyID = c.answer(step, random), 60, ""
+			}}
+			if newRun(s, turn).lookalike(t.Context()); len(s.findings) > 0 != c.found {
+				t.Fatalf("%s: %d findings", name, len(s.findings))
+			}
+		}
+	}
+}
