@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/riverqueue/river"
@@ -34,6 +35,16 @@ func (d *Dispatcher) Register(workers *river.Workers) map[string]river.QueueConf
 	}))
 	// A receiver occupies at most four workers, however slow it is.
 	return map[string]river.QueueConfig{store.DeliveryQueue: {MaxWorkers: 256}}
+}
+
+// Flush tries once to send what is due to every receiver. It is for a process
+// that is stopping, and whose workers take no more jobs.
+func (d *Dispatcher) Flush(ctx context.Context) {
+	var wg sync.WaitGroup
+	for receiver := range d.settings.Load().receivers {
+		wg.Go(func() { _ = d.flush(ctx, receiver, "") }) // What is left stays in the outbox.
+	}
+	wg.Wait()
 }
 
 // flush sends what is due to a receiver, or only one drill's page. Its errors are

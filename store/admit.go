@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -95,7 +96,7 @@ func (s *Store) admit(ctx context.Context, tx *sql.Tx, a Admission, now time.Tim
 	if admitted.Permits < a.Least {
 		_, err := tx.ExecContext(ctx, `UPDATE leases SET pool = $2, permits = 0,
 			waiting_since = CASE WHEN waiting_since = 0 THEN $3 ELSE waiting_since END WHERE round_id = $1`, a.RoundID, pool, micros(now))
-		return admitted, errors.Join(err, ErrBusy)
+		return admitted, cmp.Or(err, ErrBusy)
 	}
 
 	refusal := reserve(ctx, tx, a, now)
@@ -104,10 +105,13 @@ func (s *Store) admit(ctx context.Context, tx *sql.Tx, a Admission, now time.Tim
 	} else if refusal != nil {
 		return admitted, refusal
 	}
-	_, err = tx.ExecContext(ctx, `UPDATE leases SET pool = $2, permits = $3, waiting_since = 0 WHERE round_id = $1`,
+	leased, err := changed(ctx, tx, `UPDATE leases SET pool = $2, permits = $3, waiting_since = 0 WHERE round_id = $1`,
 		a.RoundID, pool, admitted.Permits)
-	if err != nil || refusal != nil {
-		return admitted, errors.Join(err, refusal)
+	if err == nil && !leased {
+		err = ErrRoundOver // It was reaped while this transaction waited.
+	}
+	if err := cmp.Or(err, refusal); err != nil {
+		return admitted, err
 	}
 	return admitted, s.insertIntents(ctx, tx, a.Intents)
 }

@@ -31,10 +31,8 @@ func (s *Store) insertFinding(ctx context.Context, tx *sql.Tx, f canary.Finding,
 	if f.Donor != nil {
 		donor = *f.Donor
 	}
-	stored, err := queryOne(ctx, tx, scanValue[int], `
-		SELECT count(*) FROM findings WHERE target = $1 AND at = $2 AND kind = $3 AND probe_id = $4 AND donor_id = $5`,
-		f.Target, micros(f.At), f.Kind, f.ProbeID, donor.ProbeID)
-	if err != nil || stored > 0 {
+	stored, err := findingStored(ctx, tx, f)
+	if err != nil || stored {
 		return err
 	}
 	var incidentID int64
@@ -54,6 +52,17 @@ func (s *Store) insertFinding(ctx context.Context, tx *sql.Tx, f canary.Finding,
 		return err
 	}
 	return s.enter(ctx, tx, f.Target, findingRecord, id)
+}
+
+func findingStored(ctx context.Context, tx *sql.Tx, f canary.Finding) (bool, error) {
+	var donorID int64
+	if f.Donor != nil {
+		donorID = int64(f.Donor.ProbeID)
+	}
+	n, err := queryOne(ctx, tx, scanValue[int], `
+		SELECT count(*) FROM findings WHERE target = $1 AND at = $2 AND kind = $3 AND probe_id = $4 AND donor_id = $5`,
+		f.Target, micros(f.At), f.Kind, f.ProbeID, donorID)
+	return n > 0, err
 }
 
 const findingColumns = `f.id, f.incident_id, f.at, f.target, f.kind, f.round_id, f.scenario, f.band_low, f.band_high,

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -65,9 +66,13 @@ func (s *Store) requeue(ctx context.Context, tx *sql.Tx, r canary.Round, now tim
 
 func (s *Store) fail(ctx context.Context, tx *sql.Tx, r canary.Round, now time.Time) error {
 	return s.changeState(ctx, tx, r.Target, now, func(*canary.State) error {
+		// Outcomes come before the lease, as in Record. A renewed lease rolls them back.
+		if err := s.loseUnfinished(ctx, tx, r.Target, r.ID); err != nil {
+			return err
+		}
 		expired, err := changed(ctx, tx, `UPDATE leases SET permits = 0 WHERE round_id = $1 AND until < $2`, r.ID, micros(now))
 		if err != nil || !expired {
-			return errors.Join(err, ErrRoundOver)
+			return cmp.Or(err, ErrRoundOver)
 		}
 		r.State, r.Reason = canary.Failed, "Its process stopped, or lost the database, before the round ended."
 		return s.closeRound(ctx, tx, r, now)

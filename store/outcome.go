@@ -82,10 +82,36 @@ func (s *Store) Record(ctx context.Context, b Batch, now time.Time) error {
 	return nil
 }
 
+// Knows reports whether this database knows b's round and probes. One that was
+// restored from an earlier backup may not, and will give their ids to others.
+func (s *Store) Knows(ctx context.Context, b Batch) (bool, error) {
+	query := `SELECT count(*) FROM rounds WHERE id = $1 AND target = $2 AND started_at = $3`
+	args := []any{b.Round.ID, b.Round.Target, micros(b.Round.StartedAt)}
+	if len(b.Probes) > 0 { // They were admitted together, so one speaks for all.
+		p := b.Probes[0].Probe
+		query += ` AND EXISTS (SELECT 1 FROM probes WHERE id = $4 AND round_id = $1 AND created_at = $5)`
+		args = append(args, p.ID, micros(p.CreatedAt))
+	}
+	n, err := queryOne(ctx, s.read, scanValue[int], query, args...)
+	if err != nil {
+		return false, fmt.Errorf("look up round %d: %w", b.Round.ID, err)
+	}
+	return n > 0, nil
+}
+
 func (s *Store) recordFindings(ctx context.Context, tx *sql.Tx, b Batch, now time.Time) error {
 	if len(b.Findings) > 0 && b.Round.Kind != canary.CheckRound {
 		return s.changeState(ctx, tx, b.Round.Target, now, func(state *canary.State) error {
-			return s.noteFindings(ctx, tx, state, b.Findings, now)
+			// A repeated write must not bring back what a person has resolved since.
+			var fresh []canary.Finding
+			for _, f := range b.Findings {
+				if stored, err := findingStored(ctx, tx, f); err != nil {
+					return err
+				} else if !stored {
+					fresh = append(fresh, f)
+				}
+			}
+			return s.noteFindings(ctx, tx, state, fresh, now)
 		})
 	}
 	for _, f := range b.Findings {

@@ -28,8 +28,9 @@ func (s *Store) openPostgres(ctx context.Context, cfg Config) error {
 	if pool.ConnConfig.ConnectTimeout == 0 {
 		pool.ConnConfig.ConnectTimeout = connectTimeout
 	}
-	// A replica that freezes inside a transaction must not hold its locks for ever.
-	pool.ConnConfig.RuntimeParams["idle_in_transaction_session_timeout"] = "300000"
+	// A replica that freezes or is cut off inside a transaction holds locks that the
+	// others need. Postgres ends its session before their own patience runs out.
+	pool.ConnConfig.RuntimeParams["idle_in_transaction_session_timeout"] = "10s"
 	s.db = stdlib.OpenDB(*pool.ConnConfig)
 	s.db.SetMaxOpenConns(postgresConnections)
 	s.db.SetMaxIdleConns(postgresConnections)

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -13,6 +14,10 @@ import (
 // ErrRoundOver means that a round is no longer this process's to run: another
 // has claimed it, or it has been recorded as ended.
 var ErrRoundOver = errors.New("the round is already claimed or over")
+
+// ErrOtherEndpoint means that a target is served at another endpoint than this
+// process's config has for it, as during a rolling change of config.
+var ErrOtherEndpoint = errors.New("the target is served at another endpoint")
 
 const roundColumns = `r.id, r.target, r.kind, r.scenario, r.slot, r.snapshot_id, r.state, r.verdict, r.reason, r.probes, r.started_at, r.ended_at`
 
@@ -59,10 +64,11 @@ func (s *Store) BeginCheck(ctx context.Context, t canary.Target, now time.Time) 
 		if r.SnapshotID, err = ensureTarget(ctx, tx, t, now); err != nil {
 			return err
 		}
-		for ; r.ID == 0 && err == nil; r.Slot = r.Slot.Add(time.Microsecond) {
-			r.ID, err = s.insertRound(ctx, tx, r, "", now)
+		for ; ; r.Slot = r.Slot.Add(time.Microsecond) {
+			if r.ID, err = s.insertRound(ctx, tx, r, "", now); r.ID != 0 || err != nil {
+				return err
+			}
 		}
-		return err
 	})
 	if err != nil {
 		return r, fmt.Errorf("begin a check of target %q: %w", t.Name, err)
@@ -84,10 +90,14 @@ func (s *Store) Round(ctx context.Context, id int64) (canary.Round, error) {
 func (s *Store) ClaimRound(ctx context.Context, r *canary.Round, t canary.Target, now time.Time) (task string, err error) {
 	err = s.inTx(ctx, func(tx *sql.Tx) error {
 		// During a rolling change of config, replicas differ on it for a while.
-		if SnapshotID(t) != r.SnapshotID {
-			if r.SnapshotID, err = insertSnapshot(ctx, tx, t.Name, t); err != nil {
+		id := SnapshotID(t)
+		if id != r.SnapshotID {
+			if _, err := insertSnapshot(ctx, tx, t.Name, t); err != nil {
 				return err
 			}
+		}
+		if same, err := sameEndpoint(ctx, tx, r.Target, id); err != nil || !same {
+			return cmp.Or(err, ErrOtherEndpoint)
 		}
 		task, err = queryOne(ctx, tx, scanValue[string], `UPDATE leases SET until = $2 WHERE round_id = $1 RETURNING task`,
 			r.ID, micros(now.Add(Lease)))
@@ -97,7 +107,7 @@ func (s *Store) ClaimRound(ctx context.Context, r *canary.Round, t canary.Target
 		*r, err = queryOne(ctx, tx, scanRound, `
 			UPDATE rounds SET state = $2, started_at = $3, snapshot_id = $4 WHERE id = $1 AND state = $5
 			RETURNING id, target, kind, scenario, slot, snapshot_id, state, verdict, reason, probes, started_at, ended_at`,
-			r.ID, canary.Running, micros(now), r.SnapshotID, canary.Queued)
+			r.ID, canary.Running, micros(now), id, canary.Queued)
 		return err
 	})
 	if errors.Is(err, ErrNotFound) {
@@ -130,7 +140,8 @@ type NextRound struct {
 
 // EndRound records how r ended. In the same transaction it lets fold change the
 // target's state and r itself, and carries out the aftermath. A check has no say
-// in the state: its fold is given nil, and only its findings are stored.
+// in the state: its fold is given nil, and only its findings are stored. Nor has a
+// round of an endpoint that the target no longer stands for: it ends as failed.
 func (s *Store) EndRound(ctx context.Context, r *canary.Round, now time.Time, fold func(*canary.State) Aftermath) error {
 	err := s.inTx(ctx, func(tx *sql.Tx) error {
 		if r.Kind == canary.CheckRound {
@@ -142,6 +153,12 @@ func (s *Store) EndRound(ctx context.Context, r *canary.Round, now time.Time, fo
 			return s.closeRound(ctx, tx, *r, now)
 		}
 		return s.changeState(ctx, tx, r.Target, now, func(state *canary.State) error {
+			if same, err := sameEndpoint(ctx, tx, r.Target, r.SnapshotID); err != nil {
+				return err
+			} else if !same && r.State == canary.Running {
+				r.State, r.Reason = canary.Failed, "The target's endpoint was changed or removed in the config."
+				return s.closeRound(ctx, tx, *r, now)
+			}
 			after := fold(state)
 			if err := s.closeRound(ctx, tx, *r, now); err != nil {
 				return err
@@ -157,15 +174,13 @@ func (s *Store) EndRound(ctx context.Context, r *canary.Round, now time.Time, fo
 
 // closeRound ends r, or returns ErrRoundOver if that has been done.
 func (s *Store) closeRound(ctx context.Context, tx *sql.Tx, r canary.Round, now time.Time) error {
-	if ok, err := changed(ctx, tx, `DELETE FROM leases WHERE round_id = $1`, r.ID); err != nil {
-		return err
-	} else if !ok {
-		return ErrRoundOver
-	}
 	if r.State == canary.Failed {
 		if err := s.loseUnfinished(ctx, tx, r.Target, r.ID); err != nil {
 			return err
 		}
+	}
+	if ok, err := changed(ctx, tx, `DELETE FROM leases WHERE round_id = $1`, r.ID); err != nil || !ok {
+		return cmp.Or(err, ErrRoundOver)
 	}
 	_, err := tx.ExecContext(ctx, `
 		UPDATE rounds SET state = $2, verdict = $3, reason = $4, ended_at = $5,

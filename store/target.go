@@ -68,6 +68,18 @@ func ensureTarget(ctx context.Context, tx *sql.Tx, t canary.Target, now time.Tim
 	return id, err
 }
 
+// sameEndpoint reports whether a snapshot is of the endpoint that its target now stands for.
+func sameEndpoint(ctx context.Context, tx *sql.Tx, target, snapshotID string) (bool, error) {
+	var now, then canary.Target
+	err := tx.QueryRowContext(ctx, `
+		SELECT a.body, b.body FROM targets t JOIN snapshots a ON a.id = t.snapshot_id JOIN snapshots b ON b.id = $2
+		WHERE t.name = $1 AND t.snapshot_id <> $2`, target, snapshotID).Scan(jsonColumn{&now}, jsonColumn{&then})
+	if errors.Is(err, sql.ErrNoRows) {
+		return true, nil
+	}
+	return now.SameEndpoint(then), err
+}
+
 // ServeTargets makes these the targets that are scheduled and shown. A target
 // new to the service gets its first short and deep rounds at once. One that is
 // left out keeps its history.

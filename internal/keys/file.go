@@ -51,5 +51,10 @@ func Create(dataDir string) (canary.Secret, error) {
 	if err := os.Link(tmp.Name(), File(dataDir)); err != nil && !errors.Is(err, fs.ErrExist) {
 		return "", fmt.Errorf("write the secret key: %w", err)
 	}
+	// The database is about to depend on it, so its name must outlast a power cut too.
+	if dir, err := os.Open(dataDir); err == nil {
+		_ = dir.Sync() // Not every file system can.
+		_ = dir.Close()
+	}
 	return Read(dataDir)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"crosstalk/canary"
 	"crosstalk/store"
 )
 
@@ -91,13 +92,13 @@ func (r *Runner) Database() (up bool, since time.Time) {
 	return false, time.Time{}
 }
 
-// Abandon stops a target's rounds, and keeps their results out of its
-// state: they are of an endpoint that it no longer stands for.
-func (r *Runner) Abandon(target string) {
+// Abandon stops the rounds that probe old's endpoint, and keeps their results out
+// of the target's state: it no longer stands for that endpoint.
+func (r *Runner) Abandon(old canary.Target) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, s := range r.running {
-		if s.round.Target == target {
+		if s.round.Target == old.Name && s.prober.target.SameEndpoint(old) {
 			s.interrupt(errReplaced)
 		}
 	}

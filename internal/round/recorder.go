@@ -2,6 +2,7 @@ package round
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -93,12 +94,7 @@ func (s *session) commit(ctx context.Context, b store.Batch) {
 		defer time.AfterFunc(leakPatience, pageDirectly).Stop()
 	}
 
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), commitTimeout)
-	defer cancel()
-	err := s.store.Record(ctx, b, s.now())
-	if err != nil && ctx.Err() == nil {
-		err = s.store.Record(ctx, b, s.now()) // One connection may have been at fault.
-	}
+	err := s.record(ctx, b)
 	if err == nil {
 		return
 	}
@@ -108,4 +104,19 @@ func (s *session) commit(ctx context.Context, b store.Batch) {
 	if err := s.spool.add(b); err != nil {
 		s.log.Error("results wait in memory only", "round_id", s.round.ID, "error", err)
 	}
+}
+
+// record does not try a database that is known to be down: if that hangs, each
+// batch would spend the whole timeout in memory, and hold up the next.
+func (s *session) record(ctx context.Context, b store.Batch) error {
+	if s.downSince.Load() != 0 {
+		return errors.New("it is still down")
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), commitTimeout)
+	defer cancel()
+	err := s.store.Record(ctx, b, s.now())
+	if err != nil && ctx.Err() == nil {
+		err = s.store.Record(ctx, b, s.now()) // One connection may have been at fault.
+	}
+	return err
 }

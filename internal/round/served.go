@@ -24,15 +24,12 @@ func (r *Runner) RunQueued(ctx context.Context, id int64, lookup func(target str
 	}
 	p := lookup(round.Target)
 	if p == nil {
-		// Another replica may have a newer config. It gets a while to claim it.
-		if r.now().Sub(round.Slot) < 2*store.Lease {
-			return nil
-		}
-		round.State, round.Reason = canary.Skipped, "The target is no longer in the config."
-		return ignoreOver(r.store.EndRound(ctx, &round, r.now(), func(*canary.State) store.Aftermath { return store.Aftermath{} }))
+		return r.passOn(ctx, round, "The target is no longer in the config.")
 	}
 	task, err := r.store.ClaimRound(ctx, &round, p.target, r.now())
-	if err != nil {
+	if errors.Is(err, store.ErrOtherEndpoint) {
+		return r.passOn(ctx, round, "No replica with the target's latest config took it. Give all the same config, and reload them.")
+	} else if err != nil {
 		return ignoreOver(err)
 	}
 
@@ -45,6 +42,19 @@ func (r *Runner) RunQueued(ctx context.Context, id int64, lookup func(target str
 	w.cutShort = s.stopped(running)
 	w.result = s.take()
 	return ignoreOver(s.end(ctx, w.fold))
+}
+
+// ErrNotOurs means that a round needs a config that this process lacks. Another
+// replica may have it, so the round should be offered again shortly.
+var ErrNotOurs = errors.New("the round needs another config")
+
+// passOn leaves a round to the other replicas for a while, and then skips it.
+func (r *Runner) passOn(ctx context.Context, round canary.Round, reason string) error {
+	if r.now().Sub(round.Slot) < 2*store.Lease {
+		return ErrNotOurs
+	}
+	round.State, round.Reason = canary.Skipped, reason
+	return ignoreOver(r.store.EndRound(ctx, &round, r.now(), func(*canary.State) store.Aftermath { return store.Aftermath{} }))
 }
 
 func ignoreOver(err error) error {

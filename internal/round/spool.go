@@ -1,10 +1,12 @@
 package round
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -22,25 +24,25 @@ type spool struct {
 
 	// replaying admits one replay at a time, without holding up add.
 	replaying sync.Mutex
+	// foreign holds the files that are not this database's. They are left for a person.
+	foreign map[string]bool
 
 	mu sync.Mutex
 	// unwritten holds the batches that the disk would not take either.
 	unwritten []store.Batch
-	// empty is set while the folder is known to hold nothing of ours.
-	empty bool
 }
 
 const spoolSuffix = ".sealed"
 
 func newSpool(s *store.Store, dataDir string) *spool {
-	return &spool{store: s, dir: filepath.Join(dataDir, "spool")}
+	return &spool{store: s, dir: filepath.Join(dataDir, "spool"), foreign: map[string]bool{}}
 }
 
 func (s *spool) add(b store.Batch) error {
 	err := s.write(b)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.empty = false; err != nil {
+	if err != nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
 		s.unwritten = append(s.unwritten, b)
 	}
 	return err
@@ -63,51 +65,68 @@ func (s *spool) write(b store.Batch) error {
 	if err = errors.Join(err, f.Sync(), f.Close()); err != nil {
 		return errors.Join(err, os.Remove(f.Name()))
 	}
-	return os.Rename(f.Name(), f.Name()+spoolSuffix)
+	if err := os.Rename(f.Name(), f.Name()+spoolSuffix); err != nil {
+		return err
+	}
+	if dir, err := os.Open(s.dir); err == nil {
+		_ = dir.Sync() // The name should outlast a power cut, but not every file system can do that.
+		_ = dir.Close()
+	}
+	return nil
 }
 
-// replay stores the waiting batches, oldest first.
-func (s *spool) replay(ctx context.Context, log *slog.Logger, now time.Time) (err error) {
+// replay stores the waiting batches, whichever process left them.
+func (s *spool) replay(ctx context.Context, log *slog.Logger, now time.Time) error {
 	s.replaying.Lock()
 	defer s.replaying.Unlock()
-	s.mu.Lock()
-	unwritten, empty := s.unwritten, s.empty
-	s.unwritten, s.empty = nil, true
-	s.mu.Unlock()
-	if empty {
-		return nil
-	}
-	defer func() {
-		if err != nil {
-			s.mu.Lock()
-			defer s.mu.Unlock()
-			s.unwritten, s.empty = append(unwritten, s.unwritten...), false
-		}
-	}()
-
-	for ; len(unwritten) > 0; unwritten = unwritten[1:] {
-		if err := s.store.Record(ctx, unwritten[0], now); err != nil {
-			return err
-		}
+	if err := s.replayUnwritten(ctx, now); err != nil {
+		return err
 	}
 	entries, _ := os.ReadDir(s.dir) // No folder, no batches.
 	for _, entry := range entries {
 		path := filepath.Join(s.dir, entry.Name())
-		if filepath.Ext(path) != spoolSuffix {
+		if filepath.Ext(path) != spoolSuffix || s.foreign[path] {
 			continue
 		}
 		b, err := s.read(path)
-		if err != nil {
-			// It may belong to another database. It is left for a person.
-			log.Warn("waiting results cannot be read", "file", path, "error", err)
-			continue
+		if err == nil {
+			if err = s.record(ctx, b, now); err != nil && !errors.Is(err, errUnknownRound) {
+				return err
+			}
 		}
-		if err := s.store.Record(ctx, b, now); err != nil {
-			return err
+		if err == nil {
+			err = os.Remove(path)
 		}
-		_ = os.Remove(path) // If it stays, it is stored again, to no effect.
+		if err != nil && !errors.Is(err, fs.ErrNotExist) { // Another process may have been first.
+			s.foreign[path] = true
+			log.Warn("a file of waiting results is left as it is", "file", path, "error", err)
+		}
 	}
 	return nil
+}
+
+func (s *spool) replayUnwritten(ctx context.Context, now time.Time) error {
+	s.mu.Lock()
+	waiting := s.unwritten
+	s.mu.Unlock()
+	for _, b := range waiting {
+		if err := s.record(ctx, b, now); err != nil && !errors.Is(err, errUnknownRound) {
+			return err
+		}
+		s.mu.Lock()
+		s.unwritten = s.unwritten[1:]
+		s.mu.Unlock()
+	}
+	return nil
+}
+
+var errUnknownRound = errors.New("the database does not know their round; it may have been restored from an earlier backup")
+
+func (s *spool) record(ctx context.Context, b store.Batch, now time.Time) error {
+	if known, err := s.store.Knows(ctx, b); err != nil || !known {
+		return cmp.Or(err, errUnknownRound)
+	}
+	return s.store.Record(ctx, b, now)
 }
 
 func (s *spool) read(path string) (b store.Batch, err error) {
@@ -118,5 +137,6 @@ func (s *spool) read(path string) (b store.Batch, err error) {
 	if data, _, err = s.store.Sealer().Open(0, data); err != nil {
 		return b, err
 	}
-	return b, json.Unmarshal(data, &b)
+	err = json.Unmarshal(data, &b)
+	return b, err
 }

@@ -38,14 +38,6 @@ func (s *Service) apply(ctx context.Context, cfg *config.Config) error {
 
 	// The new probers must be in place before the store makes their first rounds due.
 	s.probers.Store(&probers)
-	for name, p := range old {
-		if now := probers[name]; now == nil || !now.Target().SameEndpoint(p.Target()) {
-			s.runner.Abandon(name)
-		}
-		if probers[name] != p {
-			p.Close()
-		}
-	}
 	s.alerts.Configure(cfg, s.urlFor(cfg))
 	if err := s.store.ServeTargets(ctx, cfg.Targets, time.Now()); err != nil {
 		if before := s.config.Load(); before != nil {
@@ -55,6 +47,14 @@ func (s *Service) apply(ctx context.Context, cfg *config.Config) error {
 		return err
 	}
 	s.config.Store(cfg)
+	for name, p := range old {
+		if now := probers[name]; now == nil || !now.Target().SameEndpoint(p.Target()) {
+			s.runner.Abandon(p.Target())
+		}
+		if probers[name] != p {
+			p.Close()
+		}
+	}
 	return nil
 }
 
@@ -75,7 +75,7 @@ func (s *Service) watchConfig(ctx context.Context) {
 	}
 	ticker := time.NewTicker(watchEvery)
 	defer ticker.Stop()
-	loaded := contents(s.config.Load().Files)
+	loaded := contentsAsOf(s.config.Load().Files, processStart)
 	seen, tried := loaded, time.Now()
 	for {
 		select {
@@ -95,7 +95,7 @@ func (s *Service) watchConfig(ctx context.Context) {
 		loaded, tried = contents(files), time.Now()
 		s.reload(ctx)
 		if now := s.config.Load().Files; !reflect.DeepEqual(now, files) {
-			loaded = contents(now)
+			loaded = contentsAsOf(now, tried)
 		}
 	}
 }
@@ -106,7 +106,9 @@ func (s *Service) reload(ctx context.Context) {
 		err = needsRestart(s.config.Load(), cfg)
 	}
 	if err == nil {
-		err = s.apply(ctx, cfg)
+		limited, cancel := context.WithTimeout(ctx, choreTimeout)
+		defer cancel()
+		err = s.apply(limited, cfg)
 	}
 	if err == nil {
 		s.reloadErr.Store(nil)
@@ -130,6 +132,22 @@ func needsRestart(old, cfg *config.Config) error {
 		}
 	}
 	return nil
+}
+
+// processStart is before the first reading of the config. Opening the database
+// comes between that and the watching, and can take minutes.
+var processStart = time.Now()
+
+// contentsAsOf digests the files as they were at t. If one has been written since,
+// that is unknown, and the digest matches none.
+func contentsAsOf(paths []string, t time.Time) [sha256.Size]byte {
+	sum := contents(paths)
+	for _, path := range paths {
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.ModTime().After(t) {
+			return [sha256.Size]byte{}
+		}
+	}
+	return sum
 }
 
 // contents digests the files. One that cannot be read counts as empty.

@@ -52,6 +52,8 @@ type Service struct {
 	probers   atomic.Pointer[map[string]*round.Prober]
 	reloadErr atomic.Pointer[error]
 	ready     atomic.Bool
+	// stalledSince is set while slots that are due cannot be handed out.
+	stalledSince atomic.Pointer[time.Time]
 }
 
 // New returns a service. It starts nothing.
@@ -92,10 +94,11 @@ func (s *Service) urlFor(cfg *config.Config) string {
 
 const (
 	// drainFor is how long rounds get to finish once the service is told to stop.
-	// With recordFor, it stays under the 30 s that Kubernetes allows by default.
 	drainFor = 5 * time.Second
 	// recordFor is how long they then get to record what was in flight.
 	recordFor = 20 * time.Second
+	// alertFor is how long the alerts that are then due get.
+	alertFor = 3 * time.Second
 )
 
 // Run serves until ctx ends, then finishes or records what is in flight.
@@ -138,6 +141,7 @@ func (s *Service) Run(ctx context.Context) error {
 	g, running := errgroup.WithContext(ctx)
 	g.Go(func() error { s.schedule(running); return nil })
 	g.Go(func() error { s.housekeep(running); return nil })
+	g.Go(func() error { s.watchDatabase(running); return nil })
 	g.Go(func() error { s.watchConfig(running); return nil })
 	g.Go(func() error {
 		if err := server.Serve(s.opts.Listener); !errors.Is(err, http.ErrServerClosed) {
@@ -153,6 +157,8 @@ func (s *Service) Run(ctx context.Context) error {
 		if within(drainFor, jobs.Stop) != nil {
 			s.report("rounds were still recording at exit", within(recordFor, jobs.StopAndCancel))
 		}
+		// What those rounds found may have no other process to send it.
+		_ = within(alertFor, func(ctx context.Context) error { s.alerts.Flush(ctx); return nil })
 		if within(time.Second, server.Shutdown) != nil {
 			return server.Close()
 		}
