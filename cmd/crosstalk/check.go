@@ -142,11 +142,13 @@ func showReplies(ctx context.Context, con *console, s *store.Store, reports []*r
 		shown := 0
 		for _, verdict := range []canary.Verdict{canary.Leak, canary.Suspect, canary.Blind} {
 			for _, p := range r.Probes {
-				if p.Outcome.Verdict != verdict || p.Outcome.Digest == nil || shown == mostShown {
+				if p.Outcome.Verdict != verdict || shown == mostShown {
 					continue
 				}
 				text, err := s.Reveal(ctx, p.ID, actor, "--show-replies", time.Now())
-				if err != nil {
+				if errors.Is(err, store.ErrNotFound) {
+					continue // Nothing came back.
+				} else if err != nil {
 					return err
 				}
 				shown++
