@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -70,14 +71,17 @@ func (s *Store) searchProbes(ctx context.Context, q ProbeSearch) (page ProbePage
 	}
 	var args bindings
 	walk := q.takeIndex(&args)
-	walkArgs, conditions := args, q.conditions(&args)
-	looked := SearchLimit
-	if len(args) == len(walkArgs) {
-		looked = q.Limit + 1 // Every row of the walk is a match.
+	walkArgs := slices.Clone(args)
+	conditions := q.conditions(&args)
+	matches := fmt.Sprintf(`SELECT id FROM (%s LIMIT %d) walk`, walk, q.Limit+1)
+	if conditions != "" {
+		// Unlike a join, a scalar subquery is always a look-up by key, and never a scan.
+		matches = fmt.Sprintf(`SELECT id FROM (SELECT id FROM (%[1]s LIMIT %[2]d) walk ORDER BY id DESC LIMIT %[2]d) walk
+			WHERE (SELECT TRUE %[3]s FROM %[4]s WHERE p.id = walk.id) ORDER BY id DESC LIMIT %[5]d`,
+			walk, SearchLimit, conditions, probeTables, q.Limit+1)
 	}
-	page.Probes, err = queryAll(ctx, s.read, scanProbe, fmt.Sprintf(`
-		SELECT %s FROM (%s LIMIT %d) walk CROSS JOIN probes p LEFT JOIN outcomes o ON o.probe_id = p.id
-		WHERE p.id = walk.id %s ORDER BY walk.id DESC LIMIT %d`, probeColumns, walk, looked, conditions, q.Limit+1), args...)
+	page.Probes, err = queryAll(ctx, s.read, scanProbe,
+		`SELECT `+probeColumns+` FROM `+probeTables+` WHERE p.id IN (`+matches+`) ORDER BY p.id DESC`, args...)
 	switch {
 	case err != nil:
 		return page, err
@@ -85,13 +89,13 @@ func (s *Store) searchProbes(ctx context.Context, q ProbeSearch) (page ProbePage
 		page.Probes = page.Probes[:q.Limit]
 		page.Next = page.Probes[q.Limit-1].ID
 		return page, nil
-	case looked < SearchLimit:
+	case conditions == "":
 		return page, nil
 	}
 	page.StoppedAt, err = queryOne(ctx, s.read, func(row scanner) (at time.Time, err error) {
 		err = row.Scan(&page.Next, timeColumn{&at})
 		return at, err
-	}, fmt.Sprintf(`SELECT id, created_at FROM probes WHERE id = (%s LIMIT 1 OFFSET %d)`, walk, looked-1), walkArgs...)
+	}, fmt.Sprintf(`SELECT id, created_at FROM probes WHERE id = (%s LIMIT 1 OFFSET %d)`, walk, SearchLimit-1), walkArgs...)
 	if errors.Is(err, ErrNotFound) {
 		err = nil
 	}
@@ -138,7 +142,7 @@ func (q *ProbeSearch) takeIndex(args *bindings) string {
 	}
 }
 
-// conditions continues a WHERE clause with the fields of q that are set.
+// conditions continues a conjunction with the fields of q that are set.
 func (q ProbeSearch) conditions(args *bindings) string {
 	var clause strings.Builder
 	and := func(set bool, test string, value any) {
@@ -146,9 +150,8 @@ func (q ProbeSearch) conditions(args *bindings) string {
 			clause.WriteString(" AND " + test + " " + args.bind(value))
 		}
 	}
-	// The concatenations keep SQLite and Postgres from starting at another index.
-	and(q.Target != "", "p.target || '' =", q.Target)
-	and(q.Verdict != "", "o.verdict || '' =", string(q.Verdict))
+	and(q.Target != "", "p.target =", q.Target)
+	and(q.Verdict != "", "o.verdict =", string(q.Verdict))
 	and(q.Tenant != "", "p.tenant =", q.Tenant)
 	and(q.Scenario != "", "p.scenario =", string(q.Scenario))
 	and(q.Status != "", "o.status =", string(q.Status))

@@ -154,14 +154,15 @@ type Crossing struct {
 }
 
 // Crossings counts a target's leaks since a time, by donor and receiver. It
-// looks at no more than the latest SearchLimit findings.
+// looks at no more than the latest SearchLimit findings that have a donor.
 func (s *Store) Crossings(ctx context.Context, target string, since time.Time) ([]Crossing, error) {
 	all, err := queryAll(ctx, s.read, func(row scanner) (Crossing, error) {
 		var c Crossing
 		err := row.Scan(&c.DonorTarget, &c.Donor, &c.Receiver, &c.Leaks)
 		return c, err
 	}, `SELECT donor_target, donor_tenant, tenant, count(*)
-		FROM (SELECT kind, donor_target, donor_tenant, tenant FROM findings WHERE target = $1 AND at >= $2 ORDER BY at DESC LIMIT $3) latest
+		FROM (SELECT kind, donor_target, donor_tenant, tenant FROM findings
+			WHERE target = $1 AND at >= $2 AND donor_id > 0 ORDER BY at DESC LIMIT $3) latest
 		WHERE kind IN ($4, $5) GROUP BY 1, 2, 3 ORDER BY 1, 2, 3`,
 		target, micros(since), SearchLimit, canary.CrossTenantLeak, canary.CrossRequestLeak)
 	if err != nil {

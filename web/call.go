@@ -25,6 +25,7 @@ type call struct {
 	base string // The sub-path.
 	now  time.Time
 	user user
+	id   int64 // The path's {id}.
 }
 
 // problem is a refusal that the caller can act on.
@@ -41,13 +42,14 @@ func refuse(status int, format string, args ...any) error {
 
 func invalid(format string, args ...any) error { return refuse(http.StatusBadRequest, format, args...) }
 
-// id is the path's {id}. What is not a positive number gives one that no row has.
-func (c *call) id() int64 {
-	id, err := strconv.ParseInt(c.r.PathValue("id"), 10, 64)
-	if err != nil || id <= 0 {
-		return -1
+// readID reads the path's {id}, if the route has one.
+func (c *call) readID() (err error) {
+	if text := c.r.PathValue("id"); text != "" {
+		if c.id, err = strconv.ParseInt(text, 10, 64); err != nil || c.id <= 0 {
+			return refuse(http.StatusNotFound, "%.40q is no id: ids are whole numbers from 1.", text)
+		}
 	}
-	return id
+	return nil
 }
 
 // name is the path's {name}, in a form that the database takes.

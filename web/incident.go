@@ -22,7 +22,7 @@ type incidentDetail struct {
 }
 
 func (c *call) incident() (incidentStatus, error) {
-	i, err := c.Store.Incident(c.ctx, c.id())
+	i, err := c.Store.Incident(c.ctx, c.id)
 	return incidentStatus{i, i.State()}, err
 }
 
@@ -104,11 +104,11 @@ func (c *call) changedIncident(err error) (incidentStatus, error) {
 }
 
 func acknowledge(c *call, _ nothing) (incidentStatus, error) {
-	return c.changedIncident(c.Store.Acknowledge(c.ctx, c.id(), c.user.Name, c.now))
+	return c.changedIncident(c.Store.Acknowledge(c.ctx, c.id, c.user.Name, c.now))
 }
 
 func retest(c *call, _ nothing) (incidentStatus, error) {
-	return c.changedIncident(c.Store.Retest(c.ctx, c.id(), c.user.Name, c.now))
+	return c.changedIncident(c.Store.Retest(c.ctx, c.id, c.user.Name, c.now))
 }
 
 type noteInput struct {
@@ -116,7 +116,7 @@ type noteInput struct {
 }
 
 func addNote(c *call, in noteInput) (incidentStatus, error) {
-	return c.changedIncident(c.Store.Note(c.ctx, c.id(), c.user.Name, in.Text, c.now))
+	return c.changedIncident(c.Store.Note(c.ctx, c.id, c.user.Name, in.Text, c.now))
 }
 
 // chosenResolution is one of the resolutions that a person may give.
@@ -132,5 +132,5 @@ type resolveInput struct {
 }
 
 func resolve(c *call, in resolveInput) (incidentStatus, error) {
-	return c.changedIncident(c.Store.Resolve(c.ctx, c.id(), c.user.Name, canary.Resolution(in.Resolution), in.Text, c.now))
+	return c.changedIncident(c.Store.Resolve(c.ctx, c.id, c.user.Name, canary.Resolution(in.Resolution), in.Text, c.now))
 }

@@ -70,11 +70,11 @@ type findingList struct {
 }
 
 func listFindings(c *call, q findingQuery) (l findingList, err error) {
-	if _, err := c.Store.Incident(c.ctx, c.id()); err != nil {
+	if _, err := c.Store.Incident(c.ctx, c.id); err != nil {
 		return l, err
 	}
 	l.Findings, l.Next, err = fetchPage(q.Limit, func(f canary.Finding) int64 { return f.ID }, func(limit int) ([]canary.Finding, error) {
-		return c.Store.FindingsOfIncident(c.ctx, c.id(), q.After, limit)
+		return c.Store.FindingsOfIncident(c.ctx, c.id, q.After, limit)
 	})
 	return l, err
 }

@@ -35,9 +35,13 @@ func readInput(r *http.Request, into any) error {
 	var known []string
 	for _, f := range fieldsOf(v.Type()) {
 		known = append(known, f.name)
-		given := slices.DeleteFunc(values[f.name], func(s string) bool { return strings.TrimSpace(s) == "" })
-		delete(values, f.name)
+		members := values[f.name+objectSuffix]
+		given := slices.DeleteFunc(append(values[f.name], members...), func(s string) bool { return strings.TrimSpace(s) == "" })
+		values.Del(f.name)
+		values.Del(f.name + objectSuffix)
 		switch {
+		case members != nil && f.Type.Kind() != reflect.Map:
+			return invalid("%s cannot hold nested values.", f.name)
 		case len(given) == 0 && f.required:
 			return invalid("%s is required.", f.name)
 		case len(given) > 1 && f.Type.Kind() != reflect.Slice && f.Type.Kind() != reflect.Map:
@@ -87,6 +91,9 @@ func valuesOf(r *http.Request) (url.Values, error) {
 	return values, nil
 }
 
+// objectSuffix ends the name under which a JSON object's members are kept, each as name=value.
+const objectSuffix = "{}"
+
 func valuesOfJSON(body []byte) (url.Values, error) {
 	var object map[string]json.RawMessage
 	if err := json.Unmarshal(body, &object); err != nil {
@@ -100,7 +107,7 @@ func valuesOfJSON(body []byte) (url.Values, error) {
 			_ = json.Unmarshal(raw, &items) // It is a valid array.
 		} else if raw[0] == '{' && json.Unmarshal(raw, &labels) == nil {
 			for label, value := range labels {
-				values.Add(name, label+"="+value)
+				values.Add(name+objectSuffix, label+"="+value)
 			}
 			continue
 		}

@@ -59,7 +59,7 @@ func mark(key *marker.Key, text string, foreign map[marker.ID]bool) markedText {
 }
 
 // How many bytes of a prompt an excerpt shows before and after its first marker.
-const excerptBefore, excerptAfter = 130, 260
+const excerptBefore, excerptAfter = 130, 220
 
 // excerptOf generates a probe's prompt as far as its marker. It is nil if the
 // probe sent no prompt, or one from a generator that this build lacks.

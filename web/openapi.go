@@ -1,12 +1,16 @@
 package web
 
 import (
+	"cmp"
 	"net/http"
 	"reflect"
 	"strings"
 	"time"
 
+	"crosstalk/canary"
+	"crosstalk/canary/prompt"
 	"crosstalk/internal/version"
+	"crosstalk/store"
 )
 
 type object = map[string]any
@@ -113,8 +117,15 @@ func (s schemas) of(t reflect.Type) object {
 	}
 }
 
+// schemaNames renames the types whose names are clear only inside their packages.
+var schemaNames = map[reflect.Type]string{
+	reflect.TypeFor[canary.Delivery](): "PromptDelivery",
+	reflect.TypeFor[prompt.Spec]():     "PromptSpec",
+	reflect.TypeFor[store.Delivery]():  "AlertDelivery",
+}
+
 func (s schemas) reference(t reflect.Type) object {
-	name := capitalise(t.Name())
+	name := cmp.Or(schemaNames[t], capitalise(t.Name()))
 	if s[name] == nil {
 		properties, required := object{}, []string{}
 		s[name] = object{"type": "object", "properties": properties}

@@ -113,8 +113,6 @@ func (l targetList) Headline() string {
 	switch {
 	case total == 0:
 		return "No targets are being probed"
-	case l.Verdict == canary.Pass && n == 1:
-		return "No leak seen on the target"
 	case l.Verdict == canary.Pass:
 		return "No leak seen on " + count(n, "target")
 	}

@@ -66,7 +66,7 @@ type donorDetail struct {
 
 const donorsShown = 5
 
-func getProbe(c *call, _ nothing) (probeDetail, error) { return c.probe(marker.ID(c.id())) }
+func getProbe(c *call, _ nothing) (probeDetail, error) { return c.probe(marker.ID(c.id)) }
 
 func (c *call) probe(id marker.ID) (d probeDetail, err error) {
 	if d.Probe, err = c.Store.Probe(c.ctx, id); err != nil {

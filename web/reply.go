@@ -22,7 +22,7 @@ type replyField struct {
 }
 
 func reveal(c *call, in requiredReason) (revealedReply, error) {
-	out := revealedReply{ProbeID: marker.ID(c.id()), Fields: []replyField{}}
+	out := revealedReply{ProbeID: marker.ID(c.id), Fields: []replyField{}}
 	findings, err := c.Store.FindingsOfProbe(c.ctx, out.ProbeID)
 	if err != nil {
 		return out, err
@@ -63,17 +63,17 @@ type holdResult struct {
 }
 
 func holdProbe(c *call, in holdInput) (holdResult, error) {
-	return holdResult{in.Held}, c.Store.SetHold(c.ctx, store.Hold{ProbeID: marker.ID(c.id())}, in.Held, c.user.Name, in.Reason, c.now)
+	return holdResult{in.Held}, c.Store.SetHold(c.ctx, store.Hold{ProbeID: marker.ID(c.id)}, in.Held, c.user.Name, in.Reason, c.now)
 }
 
 func holdIncident(c *call, in holdInput) (holdResult, error) {
-	return holdResult{in.Held}, c.Store.SetHold(c.ctx, store.Hold{IncidentID: c.id()}, in.Held, c.user.Name, in.Reason, c.now)
+	return holdResult{in.Held}, c.Store.SetHold(c.ctx, store.Hold{IncidentID: c.id}, in.Held, c.user.Name, in.Reason, c.now)
 }
 
 func eraseProbe(c *call, in requiredReason) (nothing, error) {
-	return nothing{}, c.Store.EraseReply(c.ctx, marker.ID(c.id()), c.user.Name, in.Reason, c.now)
+	return nothing{}, c.Store.EraseReply(c.ctx, marker.ID(c.id), c.user.Name, in.Reason, c.now)
 }
 
 func eraseIncident(c *call, in requiredReason) (nothing, error) {
-	return nothing{}, c.Store.EraseIncidentReplies(c.ctx, c.id(), c.user.Name, in.Reason, c.now)
+	return nothing{}, c.Store.EraseIncidentReplies(c.ctx, c.id, c.user.Name, in.Reason, c.now)
 }

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"fmt"
 	"net/http"
 	"net/url"
 	"reflect"
@@ -111,7 +112,7 @@ func (op operation) serveForm(c *call) error {
 // backTo sends the browser to a page, filling in the request's own {id} and {name}.
 func backTo(path string) func(*call, any) error {
 	return func(c *call, _ any) error {
-		fill := strings.NewReplacer("{id}", url.PathEscape(c.r.PathValue("id")), "{name}", url.PathEscape(c.name()))
+		fill := strings.NewReplacer("{id}", fmt.Sprint(c.id), "{name}", url.PathEscape(c.name()))
 		return c.redirect(fill.Replace(path))
 	}
 }

@@ -46,7 +46,7 @@ func addSilence(c *call, in silenceInput) (store.Silence, error) {
 }
 
 func endSilence(c *call, _ nothing) (nothing, error) {
-	return nothing{}, c.Store.EndSilence(c.ctx, c.id(), c.user.Name, c.now)
+	return nothing{}, c.Store.EndSilence(c.ctx, c.id, c.user.Name, c.now)
 }
 
 type acceptanceList struct {

@@ -102,6 +102,9 @@ func (s *server) guard(rt route) http.Handler {
 		r.Body = http.MaxBytesReader(w, r.Body, mostBodyBytes)
 		err := c.admit(rt.role)
 		if err == nil {
+			err = c.readID()
+		}
+		if err == nil {
 			err = rt.serve(c)
 		}
 		if err != nil {

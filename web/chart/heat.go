@@ -15,6 +15,10 @@ import (
 type HeatMap struct {
 	Plot
 	Rows []Row
+	// Backdrop lies under the boxes: an empty box for each row, and then one over
+	// the lengths that have been held since a fault showed there.
+	Backdrop []Box
+	Held     bool
 }
 
 // Row is a range of lengths, with its outcomes over all columns.
@@ -29,8 +33,8 @@ type Selection struct {
 	Until                time.Time
 }
 
-// Probes picks the row's probes, at any time.
-func (r Row) Probes() Selection { return Selection{MinTokens: r.Low + 1, MaxTokens: r.High} }
+// Selection picks the row's probes, at any time.
+func (r Row) Selection() Selection { return Selection{MinTokens: r.Low + 1, MaxTokens: r.High} }
 
 const (
 	rowHeight = 15
@@ -55,7 +59,7 @@ func newHeatMap(in Input, axis Axis) HeatMap {
 	for r, row := range h.Rows {
 		top := Pixels(r * rowHeight)
 		h.Values = append(h.Values, ValueTick{top + rowHeight/2.0, row.String()})
-		h.Boxes = append(h.Boxes, Box{Width: 100, Y: top + 1, Height: rowHeight - 2})
+		h.Backdrop = append(h.Backdrop, Box{Width: 100, Y: top + 1, Height: rowHeight - 2})
 		for i, s := range sums[r*in.Columns.Count:][:in.Columns.Count] {
 			box := column(i, in.Columns.Count)
 			if box.Y, box.Height, box.Tone = top+1, rowHeight-2, ToneOf(s); box.Tone == "" {
@@ -72,7 +76,35 @@ func newHeatMap(in Input, axis Axis) HeatMap {
 			h.Summary = h.Boundary.Label + ". " + h.Summary
 		}
 	}
+	if h.Boundary != nil && slices.ContainsFunc(in.Faults, func(f canary.Fault) bool { return f.Held && openEnded(f) }) {
+		h.shadeHeld()
+	}
 	return h
+}
+
+// shadeHeld covers the lengths above the boundary, from the column after the last
+// that was clean there. Held lengths get no probes, and would look merely idle.
+func (h *HeatMap) shadeHeld() {
+	above := slices.DeleteFunc(slices.Clone(h.Boxes), func(b Box) bool { return b.Y < rowHeight || b.Y > h.Boundary.Y })
+	slices.SortFunc(above, func(a, b Box) int { return cmp.Compare(b.X, a.X) })
+	from := Percent(100)
+	for _, box := range above {
+		if box.Tone == Tone(canary.Leak) || box.Tone == Tone(canary.Suspect) {
+			from = box.X
+		} else if box.X < from && from < 100 && box.Tone == Tone(canary.Pass) {
+			break
+		}
+	}
+	if h.Held = from < 100; h.Held {
+		h.Backdrop = append(h.Backdrop, Box{
+			X: from, Width: 100 - from, Y: rowHeight, Height: h.Boundary.Y - rowHeight, Tone: "held", Title: "Held until a person retests",
+		})
+	}
+}
+
+// openEnded reports whether f shows at every length above some boundary.
+func openEnded(f canary.Fault) bool {
+	return f.Scenario.ByLength() && f.Lengths.Low > 0 && f.Lengths.High == 0 && f.Failures.Wrong > 1 && len(f.Tokens) > 0
 }
 
 // boundaryOf returns the length above which the leaks shown lie, or else the
@@ -86,7 +118,7 @@ func boundaryOf(in Input) (tokens int, what string) {
 	}
 	tokens, what = math.MaxInt, "Faults"
 	for _, f := range in.Faults {
-		if f.Scenario.ByLength() && f.Lengths.Low > 0 && f.Lengths.High == 0 && f.Failures.Wrong > 1 && len(f.Tokens) > 0 {
+		if openEnded(f) {
 			tokens = min(tokens, low(slices.Min(f.Tokens)))
 		}
 	}
