@@ -165,7 +165,13 @@ func (v vendor) both(t *testing.T, reasoning bool, size int, d canary.Delivery) 
 	}
 	defer client.Close()
 	spec := prompt.Spec{Seed: 1, Bytes: size, SharedBytes: 300, Marker: marker}
-	ours := client.Send(t.Context(), canary.Request{Tenant: canary.Tenant{Key: key}, Prompt: spec, Delivery: d})
+	probe := canary.Request{Tenant: canary.Tenant{Key: key}, Prompt: spec, Delivery: d}
+	// The second request is compared, since only it may set a temperature.
+	client.Send(t.Context(), probe)
+	y.mu.Lock()
+	y.requests, y.reply = nil, nil
+	y.mu.Unlock()
+	ours := client.Send(t.Context(), probe)
 
 	y.mu.Lock()
 	body := y.body

@@ -27,6 +27,7 @@ func repeatWorkersAI(c call) (result, error) {
 	}](c)
 	var body ai.AIRunParamsBodyTextGeneration
 	body.MaxTokens.Value, body.MaxTokens.Present = int64(c.ReplyTokens), true
+	body.Temperature.Value, body.Temperature.Present = 0, true
 	body.Messages.Present = true
 	for _, m := range ours.Messages {
 		var message ai.AIRunParamsBodyTextGenerationMessage
