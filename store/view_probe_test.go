@@ -146,7 +146,7 @@ func TestExposureRunsFromTheLastCleanProbeAboveTheBoundary(t *testing.T) {
 		}
 
 		recordShown(t, s, "new", hour(6), shownProbe{"alpha", 900_000, canary.Pass}, shownProbe{"bravo", 700_000, canary.Leak})
-		newest, err := s.Incidents(t.Context(), store.IncidentFilter{Limit: 1})
+		newest, err := s.Incidents(t.Context(), store.IncidentFilter{Target: "new", Kind: canary.CrossTenantLeak})
 		teststore.Must(t, err)
 		if e, err = s.Exposure(t.Context(), newest[0].ID); err != nil || e.LastClean != nil {
 			t.Errorf("a pass in the leak's own round gives last clean %+v, %v", e.LastClean, err)

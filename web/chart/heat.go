@@ -138,7 +138,7 @@ func boundaryOf(in Input) (tokens int, what string) {
 // top doubling and the boundary's are split into their steps: those are where a
 // pool that is too small shows.
 func rowsOf(in Input, boundary int) []Row {
-	top := max(in.Window, lowestRowHigh)
+	top := cmp.Or(in.Window, lowestRowHigh)
 	for _, c := range in.Cells {
 		if c.Step > 0 && canary.StepOf(c.Step).Low >= top {
 			top = c.Step // The window was once larger.
