@@ -5,8 +5,6 @@ import (
 	"time"
 
 	"crosstalk/canary/schedule"
-	"crosstalk/internal/config"
-	"crosstalk/store"
 )
 
 // chore is work on a schedule.
@@ -77,29 +75,4 @@ func latestSlot(slots schedule.Schedule, now time.Time) time.Time {
 		slot = next
 	}
 	return slot
-}
-
-func (k *Keeper) retentionChores(cfg *config.Config) []chore {
-	keep := cfg.Retention
-	shortest := min(keep.Replies, keep.Probes, keep.Incidents)
-	if shortest <= 0 {
-		return nil // Not a config that was loaded; deleting everything is not what it means.
-	}
-	spec := "@daily"
-	switch {
-	case shortest < time.Hour:
-		spec = "@every " + max(shortest/4, time.Second).Truncate(time.Second).String()
-	case shortest < 7*24*time.Hour:
-		spec = "@every 15m"
-	}
-	return []chore{{name: "retention", spec: spec, atOnce: true, do: func(ctx context.Context, _, _ time.Time) error {
-		now := time.Now()
-		n, err := k.store.Expire(ctx, store.Cutoffs{
-			Replies: now.Add(-keep.Replies), Probes: now.Add(-keep.Probes), Incidents: now.Add(-keep.Incidents),
-		}, now)
-		if n != (store.Expired{}) {
-			k.log.Info("records expired", "replies", n.Replies, "rounds", n.Rounds, "probes", n.Probes, "findings", n.Findings, "events", n.Events)
-		}
-		return err
-	}}}
 }

@@ -11,15 +11,12 @@ import (
 	"crosstalk/store"
 )
 
-// compressAbove is the number of records from which a pack's bulk is gzipped.
-// Below it, the tables open in a spreadsheet as they are.
-const compressAbove = 100_000
-
 // packer writes one pack.
 type packer struct {
-	store    *store.Store
-	folder   *folder
-	manifest manifest
+	store         *store.Store
+	folder        *folder
+	manifest      manifest
+	compressAbove int64
 
 	builder          *summary.Builder
 	records, configs *packFile
@@ -114,7 +111,7 @@ func (p *packer) closeLogs(ctx context.Context, logs []string) (sources []source
 			}
 		}
 	}
-	p.manifest.Compressed = p.total > compressAbove
+	p.manifest.Compressed = p.total > p.compressAbove
 	return sources, nil
 }
 

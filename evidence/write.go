@@ -26,10 +26,11 @@ type Options struct {
 	// Configured names the targets in the config, so that one which has never been
 	// probed is reported as having no data. It is optional.
 	Configured []string
-	// Now is when the pack is made. Zero means the present.
-	Now time.Time
 	// Progress, if set, is told how many of the records have been written.
 	Progress func(done, total int64)
+	// CompressAbove is the number of records past which the records and their tables
+	// are gzipped. Zero means 100,000: smaller tables open in a spreadsheet as they are.
+	CompressAbove int64
 }
 
 // invalidOptions is a store.ErrInvalid.
@@ -40,7 +41,7 @@ func (invalidOptions) Unwrap() error { return store.ErrInvalid }
 // scope checks the options, and returns the pack's scope and its logs.
 func (o Options) scope(ctx context.Context, s *store.Store) (summary.Scope, []string, error) {
 	day := func(t time.Time) ledger.Time { return ledger.TimeOf(t.UTC().Truncate(24 * time.Hour)) }
-	scope := summary.Scope{From: day(o.From), To: day(o.To), Made: ledger.TimeOf(cmp.Or(o.Now, time.Now())), AllTargets: len(o.Targets) == 0}
+	scope := summary.Scope{From: day(o.From), To: day(o.To), Made: ledger.TimeOf(time.Now()), AllTargets: len(o.Targets) == 0}
 	switch {
 	case o.From.UTC().Year() < 1970 || o.To.UTC().Year() < 1970 || o.To.UTC().Year() > 9999:
 		return scope, nil, invalidOptions{errors.New("give the period's first and last days, from 1970 on")}
@@ -80,6 +81,7 @@ func Write(ctx context.Context, s *store.Store, o Options, dir string) (*summary
 		return nil, err
 	}
 	p := &packer{store: s, folder: f, manifest: manifest{Format: format, Build: build(), Scope: scope}, progress: o.Progress}
+	p.compressAbove = cmp.Or(o.CompressAbove, 100_000)
 	sum, err := p.write(ctx, logs)
 	if err != nil {
 		f.discard()

@@ -17,6 +17,7 @@ type evidenceCommands struct {
 	Checkpoint checkpointCommand `cmd:"" help:"Print a signed checkpoint of every log, to keep elsewhere."`
 	Erase      eraseCommand      `cmd:"" help:"Erase the reply text of a probe or an incident."`
 	Hold       holdCommand       `cmd:"" help:"Place, lift or list legal holds, which stop expiry and erasure."`
+	Expire     expireCommand     `cmd:"" help:"Apply retention now. A server does so by itself."`
 	Secret     secretCommands    `cmd:"" help:"Rotate the secret key, or carry on after losing it."`
 }
 

@@ -81,8 +81,8 @@ func barsChart(title string, bars []bar) chart {
 	return drawBars(title, bars, verdictParts(summary.Probes{}))
 }
 
-func pairsChart(bars []bar) chart {
-	return drawBars("Probes by tenant pair", bars, []part{{"No marker of the first", good, 0}, {"Leak", bad, 0}})
+func pairsChart(title string, bars []bar) chart {
+	return drawBars(title, bars, []part{{"No leak", good, 0}, {"Leak", bad, 0}})
 }
 
 // drawBars draws a bar for each. Where they differ widely, their lengths are logarithmic.
@@ -143,9 +143,9 @@ func daysChart(t *summary.Target, scope summary.Scope) chart {
 		return []part{{"Could see a leak", good, r.Sighted}, {"Blind", dim, r.Completed - r.Sighted}, {"Failed, skipped or missed", faint, r.Total - r.Completed}}
 	}
 
-	c := chart{Title: "Rounds per day", Height: top + height + 20}
+	c := chart{Title: t.Name + ": rounds per day", Height: top + height + 20}
 	if per > 1 {
-		c.Title = fmt.Sprintf("Rounds per %d days", per)
+		c.Title = fmt.Sprintf("%s: rounds per %d days", t.Name, per)
 	}
 	c.legend(left, append(parts(summary.Rounds{}), part{"Leak that day", bad, 0}, part{"Day not covered", warning, 0}))
 	c.Labels = append(c.Labels, chartLabel{left - 5, top + 6, number(most), "end", faint}, chartLabel{left - 5, top + height, "0", "end", faint})

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"crosstalk/canary"
+	"crosstalk/evidence/ledger"
 	"crosstalk/evidence/summary"
 )
 
@@ -46,8 +47,8 @@ const mostOnCover = 6
 func (d *Document) conclusion() {
 	s := d.src.Summary
 	if sim := d.simulated(); len(sim) > 0 {
-		d.add(banner{warning, "Simulated: this supports no control", "A simulator, not a real service, stood behind " +
-			list(names(sim), 2) + ". Its results are an example, and are evidence of nothing."})
+		d.add(banner{warning, "Simulated: this supports no control", "Marked as simulated: " + list(names(sim), 2) +
+			". A simulator is not a real service, so its results are an example and not evidence."})
 	}
 	r := results[rank(s.Result)]
 	d.add(banner{r.tone, r.headline, d.verdictText()})
@@ -106,7 +107,8 @@ func (d *Document) verdictText() string {
 	switch s.Result {
 	case summary.Leak:
 		if n := leaks(s.Totals); n > 0 {
-			return fmt.Sprintf("Text sent in one request came back in the reply to another, on %s: %s of %s. Section 6 says what was done about it.",
+			return fmt.Sprintf("Text sent in one request came back in the reply to another, on %s: %s of the %s that could have shown it. "+
+				"Section 2 lists the findings, and section 6 what was done.",
 				where, number(n), count(s.Probes.Sighted(), "probe"))
 		}
 		return "A leak that was found earlier on " + where + " was still unresolved in this period. See section 6."
@@ -134,8 +136,23 @@ func (d *Document) roundsLine() string {
 	} else if s.Due() == 0 {
 		return "Coverage: nothing was monitored."
 	}
-	return fmt.Sprintf("Coverage: %s of %s (%s) ran and could have seen a leak. Section 4 explains every gap.",
+	text := fmt.Sprintf("Coverage: %s of %s (%s) ran and could have seen a leak.",
 		number(s.Scheduled.Sighted), count(s.Due(), "scheduled round"), share(s.Scheduled.Sighted, s.Due()))
+	var off ledger.Time // The longest that any target was without a schedule.
+	for _, t := range s.Targets {
+		var sum ledger.Time
+		for _, g := range t.Gaps {
+			if g.Cause == summary.Unserved {
+				sum += g.To - g.From
+			}
+		}
+		off = max(off, sum)
+	}
+	if off > 0 {
+		on := s.Scope.Through().Sub(s.Scope.From + off)
+		text += " But a target was on a schedule for only " + span(int64(on.Seconds())) + " of the period."
+	}
+	return text + " Section 4 explains every gap."
 }
 
 func (d *Document) controlsLine() string {
@@ -160,7 +177,7 @@ func (d *Document) incidentsLine() string {
 	}
 	text := "Incidents: none."
 	if all > 0 {
-		text = fmt.Sprintf("Incidents: %s, of which %s still unresolved and %s closed as a false alarm.", number(all), orNone(unresolved), orNone(falseAlarms))
+		text = fmt.Sprintf("Incidents: %s. Still unresolved: %s. Closed as false alarms: %s.", number(all), orNone(unresolved), orNone(falseAlarms))
 	}
 	return text + " Accepted risks: " + orNone(risks) + "."
 }

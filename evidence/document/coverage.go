@@ -49,8 +49,8 @@ func (d *Document) targetCoverage(t *summary.Target) {
 
 	var lengths, scenarios []bar
 	bounds := table{Columns: []column{
-		words("Length in tokens", 22), figures("Clean", 12), figures("Leak", 9), figures("Suspect", 10), figures("Blind", 10),
-		figures("Leak rate at most", 20), figures("Worst case", 17),
+		words("Length in tokens", 17), figures("Clean", 10), figures("Leak", 7), figures("Suspect", 9), figures("Blind", 9),
+		figures("Leak rate at most", 24), figures("Worst case", 24),
 	}}
 	for _, b := range allBands(t) {
 		name, p := canary.Band{Low: int(b.Low), High: int(b.High)}.String(), b.Probes
@@ -61,9 +61,10 @@ func (d *Document) targetCoverage(t *summary.Target) {
 		scenarios = append(scenarios, bar{scenarioName(canary.Scenario(s)), *t.Scenarios[s]})
 	}
 	if len(lengths) > 0 {
-		d.add(barsChart("Probes by prompt length, in tokens", lengths), heading{3, "Upper 95% bound on the leak rate"}, bounds)
+		d.add(barsChart(t.Name+": probes by prompt length, in tokens", lengths), heading{3, t.Name + ": upper 95% bound on the leak rate"}, bounds,
+			aside("Where no leak was seen, a high bound means only that there were few probes. Past the limit, a probe is clean if it was rejected."))
 	}
-	d.add(barsChart("Probes by scenario", scenarios))
+	d.add(barsChart(t.Name+": probes by scenario", scenarios))
 	d.pairs(t)
 }
 
@@ -85,7 +86,7 @@ func (d *Document) shortfall(t *summary.Target, s summary.Shortfall) string {
 	case summary.ControlMissed:
 		return count(t.Controls.Missed, "planted leak") + " went uncaught (section 5)."
 	case summary.BlindIncident:
-		return "It was blind for long enough to raise an incident (section 6)."
+		return "Some of its tests were blind for over a day, or still are (section 6)."
 	case summary.RecordsExpired:
 		return "Up to " + count(t.Expired, "record") + " of the period had expired, and cannot be counted."
 	default:
@@ -135,7 +136,7 @@ func (d *Document) pairs(t *summary.Target) {
 	if len(bars) > mostPairsCharted {
 		slices.SortStableFunc(bars, func(a, b bar) int { return cmp.Or(b.probes.Leak-a.probes.Leak, a.probes.Total-b.probes.Total) })
 	}
-	d.add(pairsChart(bars[:min(len(bars), mostPairsCharted)]),
+	d.add(pairsChart(t.Name+": probes by tenant pair", bars[:min(len(bars), mostPairsCharted)]),
 		aside("Each bar counts the second tenant's replies that could have shown a leak, within a day after the first tenant had planted a marker."))
 	if more := len(bars) - mostPairsCharted; more > 0 {
 		d.add(aside("Pairs that leaked or were least tested come first. The other " + number(more) + " are in summary.json."))

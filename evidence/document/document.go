@@ -47,7 +47,8 @@ type (
 		Columns []column
 		Rows    [][]cell
 	}
-	pageBreak struct{}
+	// contents lists the sections, and ends the first page.
+	contents []string
 )
 
 type column struct {
@@ -91,7 +92,6 @@ const title = "Tenant isolation monitoring report"
 func New(src Source) *Document {
 	d := &Document{src: src}
 	d.conclusion()
-	d.add(pageBreak{})
 	sections := []struct {
 		name  string
 		write func()
@@ -109,8 +109,13 @@ func New(src Source) *Document {
 		{"Configuration in force", d.configs},
 		{"Checking this report", d.checking},
 	}
+	var titles contents
 	for i, s := range sections {
-		d.add(heading{1, number(i+1) + ". " + s.name})
+		titles = append(titles, number(i+1)+". "+s.name)
+	}
+	d.add(titles)
+	for i, s := range sections {
+		d.add(heading{1, titles[i]})
 		s.write()
 	}
 	return d

@@ -3,7 +3,7 @@ package document
 import (
 	"cmp"
 	"fmt"
-	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -42,18 +42,20 @@ func percent(fraction float64) string { return strconv.FormatFloat(fraction*100,
 
 // rate writes an upper bound, rounding toward the more cautious.
 func rate(bound float64) string {
-	switch {
-	case bound >= 1:
+	if bound >= 1 {
 		return "no bound"
-	case bound >= 0.05:
-		return fmt.Sprintf("%.0f%%", math.Ceil(bound*100-1e-9))
-	default:
-		n, unit := int(1/bound), 1
-		for n/unit >= 1000 {
-			unit *= 10
-		}
-		return "1 in " + number(n/unit*unit)
 	}
+	// The bound has three figures. The exponent is set aside, to write it without one.
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(bound*100, 'e', 2, 64), 64)
+	text := strconv.FormatFloat(rounded, 'f', -1, 64) + "%"
+	if bound > 0.1 {
+		return text
+	}
+	n, unit := int(1/bound), 1
+	for n/unit >= 1000 {
+		unit *= 10
+	}
+	return text + " (1 in " + number(n/unit*unit) + ")"
 }
 
 func day(t ledger.Time) string   { return t.UTC().Format("2 January 2006") }
@@ -144,10 +146,18 @@ var kindWords = map[canary.Kind]string{
 
 func kindName(kind string) string { return cmp.Or(kindWords[canary.Kind(kind)], sentence(kind)) }
 
+// gravity orders kinds, worst first.
+func gravity(kind string) int {
+	if i := slices.Index(canary.Kinds(), canary.Kind(kind)); i >= 0 {
+		return i
+	}
+	return len(canary.Kinds())
+}
+
 // scenarioWords says what each scenario tries.
 var scenarioWords = map[canary.Scenario]string{
 	canary.Ladder:    "prompts of every length",
-	canary.Control:   "a planted leak, to test the test",
+	canary.Control:   "the self-test of section 5",
 	canary.Overflow:  "prompts at and past the limit",
 	canary.Cancel:    "requests right after a cancel",
 	canary.Burst:     "many requests at once",

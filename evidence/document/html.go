@@ -16,6 +16,7 @@ var pageText string
 
 var page = template.Must(template.New("report").Funcs(template.FuncMap{
 	"kind":   func(b block) string { return reflect.TypeOf(b).Name() },
+	"anchor": func(title string) string { return "section-" + title[:strings.IndexByte(title, '.')] },
 	"text":   func(v any) string { return printable(fmt.Sprint(v)) },
 	"point":  func(v float64) string { return strconv.FormatFloat(v, 'f', 2, 64) },
 	"colour": func(rgb uint32) template.CSS { return template.CSS(fmt.Sprintf("#%06x", rgb)) },
@@ -23,19 +24,9 @@ var page = template.Must(template.New("report").Funcs(template.FuncMap{
 
 // HTML returns the report as one page, with no script and nothing to fetch.
 func (d *Document) HTML() ([]byte, error) {
-	type section struct {
-		Block int
-		Text  string
-	}
-	var contents []section
-	for i, b := range d.blocks {
-		if h, ok := b.(heading); ok && h.Level == 1 {
-			contents = append(contents, section{i, h.Text})
-		}
-	}
 	var b bytes.Buffer
 	err := page.Execute(&b, map[string]any{
-		"Title": title, "Period": period(d.src.Scope), "Footer": d.footer(), "Blocks": d.blocks, "Contents": contents, "Palette": palette, "Width": width,
+		"Title": title, "Period": period(d.src.Scope), "Footer": d.footer(), "Blocks": d.blocks, "Palette": palette, "Width": width,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("lay out the HTML report: %w", err)

@@ -32,8 +32,7 @@ func (d *Document) incidents() {
 	for _, n := range d.src.Findings {
 		findings += n
 	}
-	worst := func(i targetIncident) int { return slices.Index(canary.Verdicts(), canary.Kind(i.Kind).Verdict()) }
-	slices.SortFunc(all, func(a, b targetIncident) int { return cmp.Or(worst(a)-worst(b), cmp.Compare(a.ID, b.ID)) })
+	slices.SortFunc(all, func(a, b targetIncident) int { return cmp.Or(gravity(a.Kind)-gravity(b.Kind), cmp.Compare(a.ID, b.ID)) })
 
 	t := table{Columns: []column{
 		figures("No.", 6), words("Target and kind", 27), words("Opened", 12), words("Notified after", 12), words("Acknowledged after", 15),
@@ -50,7 +49,8 @@ func (d *Document) incidents() {
 	}
 	d.addTable(t, "No incident was open in this period.", "incidents.csv")
 	if len(all) > 0 {
-		d.add(aside("These were unresolved, or acted on, at some time of the period. Each is followed up to when this report was made. A dash means that the step was not taken."))
+		d.add(aside("These were unresolved, or acted on, at some time of the period. Each is followed up to when this report was made, " +
+			"but only the period's findings are counted. A dash means that the step was not taken."))
 	}
 	if alone := findings - joined; alone > 0 {
 		d.add(paragraph(count(alone, "finding") + " joined no incident, having come from a spot check or being of an accepted kind. " +
@@ -80,8 +80,7 @@ func resolution(i *summary.Incident) cell {
 }
 
 func (d *Document) timeline(i targetIncident) {
-	d.add(heading{3, fmt.Sprintf("Incident %d on %s: %s", i.ID, i.target, kindName(i.Kind))},
-		paragraph(fmt.Sprintf("Severity: %s. Findings in this period: %s.", i.Severity, number(i.Findings))))
+	d.add(heading{3, fmt.Sprintf("Incident %d on %s: %s (%s, %s)", i.ID, i.target, kindName(i.Kind), i.Severity, count(i.Findings, "finding"))})
 	t := table{Columns: []column{words("When", 20), words("Step", 17), words("By", 15), words("Detail", 48)}}
 	for n, e := range i.Timeline {
 		switch left := len(i.Timeline) - n; {

@@ -88,7 +88,18 @@ func (s *sheet) opening(blocks []block) float64 {
 		return b.Height + 24
 	case table:
 		return 24 + 17*float64(min(len(b.Rows), 4))
-	case pageBreak:
+	case facts:
+		return 16 * float64(min(len(b), 7))
+	case paragraph:
+		// One that introduces a table or a list stays with it.
+		if len(blocks) > 1 {
+			switch blocks[1].(type) {
+			case table, facts, bullets:
+				return 36 + s.opening(blocks[1:])
+			}
+		}
+		return 2 * bodySize * leading
+	case contents:
 		return 0
 	default:
 		return 2 * bodySize * leading
@@ -119,11 +130,26 @@ func (s *sheet) draw(b block) {
 		s.table(b)
 	case chart:
 		s.chart(b)
-	case pageBreak:
+	case contents:
+		s.contents(b)
 		s.newPage()
 		return
 	}
 	s.y += 7
+}
+
+// contents is left out if the first page has no room for it.
+func (s *sheet) contents(titles contents) {
+	const line = bodySize * leading
+	rows := (len(titles) + 1) / 2
+	if s.y+float64(rows)*line+36 > pageBottom {
+		return
+	}
+	s.heading(heading{3, "Contents"})
+	s.font(bodySize-0.5, false, plain)
+	for i, text := range titles {
+		s.Text(margin+float64(i/rows)*width/2, s.y+18+float64(i%rows)*line, text)
+	}
 }
 
 func (s *sheet) heading(h heading) {

@@ -55,10 +55,12 @@ func (d *Document) totals() {
 	d.add(heading{2, "Probes"}, probes, aside("Total = clean + leak + suspect + blind + not judged, and is the number of rows in probes.csv. "+
 		"Not judged are self-tests, requests cancelled on purpose, load, and requests that were never sent. Every reply is searched for leaks all the same."))
 
-	findings := table{Columns: []column{words("Target", 26), words("Kind", 61), figures("Findings", 13)}}
+	findings := table{Columns: []column{words("Target", 20), words("Kind", 27), figures("Findings", 10), words("The first of them", 43)}}
 	for _, t := range s.Targets {
-		for _, kind := range slices.Sorted(maps.Keys(t.Findings)) {
-			findings.row(label(t), kindName(kind), t.Findings[kind])
+		kinds := slices.Sorted(maps.Keys(t.Findings))
+		slices.SortStableFunc(kinds, func(a, b string) int { return gravity(a) - gravity(b) })
+		for _, kind := range kinds {
+			findings.row(label(t), kindName(kind), t.Findings[kind], t.FirstFindings[kind])
 		}
 	}
 	d.add(heading{2, "Findings"})

@@ -19,11 +19,11 @@ func (d *Document) untested() {
 	t := table{Columns: []column{words("Target", 22), words("Not tested", 78)}}
 	stated := false
 	for _, x := range d.src.Targets {
-		lines := leftOut(x)
+		lines, config := leftOut(x), latestConfig(x)
 		for _, line := range d.src.Untested[x.Name] {
 			subject, _, _ := strings.Cut(line, ":")
-			if x.Scenarios[subject] != nil || !slices.Contains(unlisted, subject) && !slices.Contains(canary.Scenarios(), canary.Scenario(subject)) ||
-				canary.Scenario(subject) == canary.Capacity && latestConfig(x).Runs(canary.Capacity) {
+			// The records tell of lengths, tenants and scenarios that did not run.
+			if subject != "lengths" && subject != "tenants" && config.Runs(canary.Scenario(subject)) {
 				lines, stated = append(lines, sentence(strings.TrimSuffix(line, "."))+". *"), true
 			}
 		}
@@ -38,9 +38,6 @@ func (d *Document) untested() {
 		d.add(aside("* As Crosstalk judged it when this report was made. Unlike the rest, this does not come from the period's records."))
 	}
 }
-
-// unlisted are the subjects of a target's own list that leftOut takes from the records instead.
-var unlisted = []string{"lengths", "tenants"}
 
 // leftOut says what the records show was never tried on t.
 func leftOut(t *summary.Target) []string {

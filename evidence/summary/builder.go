@@ -47,8 +47,11 @@ type Log struct {
 func (b *Builder) Log(name string) *Log {
 	return &Log{
 		builder: b, scope: b.summary.Scope,
-		target: Target{Name: name, Totals: Totals{Findings: map[string]int{}}, Statuses: map[string]int{}, Scenarios: map[string]*Probes{}},
-		days:   map[ledger.Time]*Day{}, bands: map[[2]int64]*Band{}, configs: map[string]*Config{}, findings: map[int64]int{},
+		target: Target{
+			Name: name, Totals: Totals{Findings: map[string]int{}}, FirstFindings: map[string]string{},
+			Statuses: map[string]int{}, Scenarios: map[string]*Probes{},
+		},
+		days: map[ledger.Time]*Day{}, bands: map[[2]int64]*Band{}, configs: map[string]*Config{}, findings: map[int64]int{},
 	}
 }
 
@@ -66,7 +69,9 @@ func (l *Log) Add(record ledger.Record) error {
 	case *ledger.Probe:
 		l.addProbe(r)
 	case *ledger.Finding:
-		l.target.Findings[r.Kind]++
+		if l.target.Findings[r.Kind]++; l.target.Findings[r.Kind] == 1 {
+			l.target.FirstFindings[r.Kind] = r.Summary
+		}
 		l.findings[r.IncidentID]++
 		l.pairs.addFinding(r)
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"crosstalk/canary"
+	"crosstalk/evidence/ledger"
 )
 
 func (l *Log) shortfalls() []Shortfall {
@@ -23,7 +24,10 @@ func (l *Log) shortfalls() []Shortfall {
 	note(NoLongPrompts, !l.long)
 	note(BandBlind, slices.ContainsFunc(t.Bands, func(b *Band) bool { return b.Probes.Sighted() == 0 }))
 	note(ControlMissed, t.Controls.Missed > 0)
-	note(BlindIncident, stood(t, l.scope, canary.Blind))
+	note(BlindIncident, slices.ContainsFunc(t.Incidents, func(i *Incident) bool {
+		// A shorter spell is a matter of coverage.
+		return canary.Kind(i.Kind) == canary.Blindness && i.StoodIn(l.scope) && (i.Resolved == nil || i.Resolved.At-i.OpenedAt > ledger.Day)
+	}))
 	note(RecordsExpired, t.Expired > 0)
 	return shortfalls
 }

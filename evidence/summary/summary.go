@@ -54,7 +54,7 @@ const (
 	NoLongPrompts  Shortfall = "no_long_prompts" // No round with long prompts could see a leak.
 	BandBlind      Shortfall = "band_blind"      // Every probe of some length was blind.
 	ControlMissed  Shortfall = "control_missed"  // A control was answered and not caught.
-	BlindIncident  Shortfall = "blind_incident"  // The target stayed blind long enough for an incident.
+	BlindIncident  Shortfall = "blind_incident"  // An incident of blindness lasted over a day, or is unresolved.
 	RecordsExpired Shortfall = "records_expired" // Retention has deleted records of the period.
 )
 
@@ -138,14 +138,16 @@ type Target struct {
 	Shortfalls []Shortfall `json:"shortfalls"`
 	Totals
 	// Days lists those with a round or a probe.
-	Days       []*Day             `json:"days"`
-	Statuses   map[string]int     `json:"statuses"`
-	Scenarios  map[string]*Probes `json:"scenarios"`
-	Bands      []*Band            `json:"bands"`
-	Pairs      []Pair             `json:"tenant_pairs"`
-	Gaps       []Gap              `json:"gaps"`
-	Incidents  []*Incident        `json:"incidents"`
-	Objectives []Objective        `json:"objectives"`
+	Days      []*Day             `json:"days"`
+	Statuses  map[string]int     `json:"statuses"`
+	Scenarios map[string]*Probes `json:"scenarios"`
+	Bands     []*Band            `json:"bands"`
+	Pairs     []Pair             `json:"tenant_pairs"`
+	Gaps      []Gap              `json:"gaps"`
+	// FirstFindings holds the period's first finding of each kind, in words.
+	FirstFindings map[string]string `json:"first_findings"`
+	Incidents     []*Incident       `json:"incidents"`
+	Objectives    []Objective       `json:"objectives"`
 	Activity
 }
 
