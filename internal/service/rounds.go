@@ -32,8 +32,12 @@ type roundWorker struct {
 func (*roundWorker) Timeout(*river.Job[store.RoundJob]) time.Duration { return 24 * time.Hour }
 
 func (w *roundWorker) Work(ctx context.Context, job *river.Job[store.RoundJob]) error {
+	// A round records why it was stopped, and River's own cause means nothing to a reader.
+	running, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer stop()
+	defer context.AfterFunc(ctx, stop)()
 	s := w.service
-	err := s.runner.RunQueued(ctx, job.Args.RoundID, func(target string) *round.Prober { return (*s.probers.Load())[target] })
+	err := s.runner.RunQueued(running, job.Args.RoundID, func(target string) *round.Prober { return (*s.probers.Load())[target] })
 	if errors.Is(err, round.ErrNotOurs) {
 		return river.JobSnooze(time.Second)
 	} else if err != nil {
