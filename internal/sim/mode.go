@@ -18,11 +18,11 @@ const (
 	Loop     Mode = "loop"     // Nothing attributable: repetition, word salad or silence.
 )
 
-// How a derailed model behaves. These figures are assumptions, not measurements.
+// How a derailed model behaves: the shares that docs/lab.md measured on a real one.
 var modeWeights = []struct {
 	mode   Mode
 	weight float64
-}{{Copy, 0.45}, {Fragment, 0.15}, {Splice, 0.10}, {Loop, 0.30}}
+}{{Copy, 0.63}, {Fragment, 0.10}, {Splice, 0.01}, {Loop, 0.26}}
 
 const (
 	// derailingShare of stray pages always derails the model; less does so in proportion.
