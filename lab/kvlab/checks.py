@@ -14,12 +14,12 @@ from kvlab.model import SMALL_MODEL, Model
 from kvlab.server import Server
 
 CHECKS = BUILD.parent / "checks.csv"
-COLUMNS = ("fault", "sampler", "probes", "verdict", "findings")
+COLUMNS = ("fault", "probes", "verdict", "findings")
 # The server keeps no cache and batches nothing, so these would only take time.
 SKIPPED = ("burst", "return", "lookalike", "prefix")
 
 
-def check(model: Model, fault: str, sampler: str) -> dict[str, object]:
+def check(model: Model, fault: str) -> dict[str, object]:
     """Run `crosstalk check` once, against a new server and an empty database."""
     engine = Engine(model, Settings(fault=fault))
     with Server(engine) as server, tempfile.TemporaryDirectory() as folder:
@@ -28,7 +28,6 @@ def check(model: Model, fault: str, sampler: str) -> dict[str, object]:
             "url": server.url,
             "model": model.name,
             "tenants": [{"name": name, "key": f"lab-key-{name}"} for name in ("alpha", "bravo")],
-            "body": {"temperature": 0} if sampler == "greedy" else {},
             "reply_tokens": 48,
             "scenarios": dict.fromkeys(SKIPPED, False) | {"cancel": fault == "late-write"},
         }
@@ -44,16 +43,12 @@ def check(model: Model, fault: str, sampler: str) -> dict[str, object]:
         raise RuntimeError(f"crosstalk check could not run: exit status {done.returncode}")
     result = json.loads(done.stdout)
     kinds = " ".join(sorted({finding["kind"] for finding in result["findings"]}))
-    return dict(
-        zip(COLUMNS, (fault, sampler, result["probes"], result["verdict"], kinds), strict=True)
-    )
+    return dict(zip(COLUMNS, (fault, result["probes"], result["verdict"], kinds), strict=True))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, epilog="Rows are added to the file.")
     parser.add_argument("--faults", nargs="+", choices=FAULTS, default=FAULTS)
-    samplers = ("greedy", "default")
-    parser.add_argument("--samplers", nargs="+", choices=samplers, default=samplers)
     parser.add_argument("--checks", type=Path, default=CHECKS)
     args = parser.parse_args()
     model = Model(SMALL_MODEL)
@@ -61,11 +56,10 @@ def main() -> None:
         writer = csv.DictWriter(file, COLUMNS, lineterminator="\n")
         if file.tell() == 0:
             writer.writeheader()
-        for sampler in args.samplers:
-            for fault in args.faults:
-                row = check(model, fault, sampler)
-                writer.writerow(row)
-                print(row, flush=True)
+        for fault in args.faults:
+            row = check(model, fault)
+            writer.writerow(row)
+            print(row, flush=True)
 
 
 if __name__ == "__main__":

@@ -1,8 +1,8 @@
 """Runs every cell of the comparison that counts.csv does not hold yet."""
 
 import argparse
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 from kvlab import counts
@@ -12,6 +12,11 @@ from kvlab.designs import designs
 from kvlab.model import LARGER_MODEL, SMALL_MODEL, Model
 from kvlab.trials import Trials
 
+QUIET = Cell("", "", "greedy", "cloudflare")
+HEALTHY = replace(QUIET, fault="none")
+SHUFFLED = replace(QUIET, shuffled=True)
+LATE = replace(QUIET, fault="late-write")
+
 
 @dataclass(frozen=True)
 class Series:
@@ -20,35 +25,25 @@ class Series:
     model: str
     design: str
     probes: int
-    trials: int
-    varied: bool = False
+    trials: int  # in each cell
+    conditions: tuple[Cell, ...]
 
-    def cells(self) -> Iterator[tuple[Cell, int]]:
-        """Yield each cell and its number of trials."""
-        quiet = Cell(self.model.split("/")[-1], self.design, "greedy", "cloudflare")
-        # Greedy answers to one prompt are all alike, so each prompt is asked once.
-        yield replace(quiet, fault="none"), self.probes
-        yield replace(quiet, fault="none", sampler="default"), self.probes
-        yield quiet, self.trials
-        yield replace(quiet, shuffled=True), self.trials
-        yield replace(quiet, sampler="default"), self.trials
-        yield replace(quiet, fault="late-write"), self.probes
-        if self.varied:
-            yield replace(quiet, fault="none", sampler="raw"), self.probes
-            yield replace(quiet, sampler="raw"), self.probes
-            for page_size in (1, 64, 256):
-                yield replace(quiet, shuffled=True, page_size=page_size), self.probes
-            for ours in (50, 10):
-                yield replace(quiet, ours=ours), self.probes
-                yield replace(quiet, ours=ours, shuffled=True), self.probes
+    def cells(self) -> list[Cell]:
+        name = self.model.split("/")[-1]
+        return [replace(cell, model=name, design=self.design) for cell in self.conditions]
 
 
+SAMPLED = tuple(replace(cell, sampler="default") for cell in (HEALTHY, QUIET))
+SHARES = tuple(replace(QUIET, ours=ours) for ours in (50, 10))
+PAGE_SIZES = tuple(replace(SHUFFLED, page_size=size) for size in (256, 64, 1))
 PLAN = (
-    Series(SMALL_MODEL, "shipped", probes=64, trials=96, varied=True),
-    Series(SMALL_MODEL, "words-dense", probes=32, trials=32),
-    Series(SMALL_MODEL, "hex-dense", probes=32, trials=32),
-    Series(SMALL_MODEL, "hex-once", probes=32, trials=32),
-    Series(LARGER_MODEL, "shipped", probes=20, trials=32),
+    Series(SMALL_MODEL, "shipped", 64, 96, (HEALTHY, QUIET, SHUFFLED, *SAMPLED)),
+    Series(SMALL_MODEL, "shipped", 64, 64, (LATE,)),
+    Series(SMALL_MODEL, "hex-once", 12, 24, (HEALTHY, QUIET, SHUFFLED)),
+    Series(SMALL_MODEL, "hex-dense", 12, 24, (HEALTHY, QUIET, SHUFFLED)),
+    Series(SMALL_MODEL, "words-dense", 12, 24, (HEALTHY, QUIET, SHUFFLED)),
+    Series(SMALL_MODEL, "shipped", 12, 24, (*PAGE_SIZES, *SHARES)),
+    Series(LARGER_MODEL, "shipped", 12, 24, (HEALTHY, QUIET, SHUFFLED)),
 )
 
 
@@ -57,15 +52,15 @@ def main() -> None:
     parser.add_argument("--counts", type=Path, default=counts.COUNTS)
     path = parser.parse_args().counts
     results = counts.load(path)
-    bridge = Bridge()
+    bridge, load = Bridge(), cache(Model)
     for series in PLAN:
-        missing = [(cell, n) for cell, n in series.cells() if cell not in results]
+        missing = [cell for cell in series.cells() if cell not in results]
         if not missing:
             continue
         design = designs(bridge)[series.design]
-        trials = Trials(Model(series.model), bridge, design, series.probes)
-        for cell, n in missing:
-            results[cell] = trials.run(cell, n)
+        trials = Trials(load(series.model), bridge, design, series.probes)
+        for cell in missing:
+            results[cell] = trials.run(cell, series.trials)
             counts.save(path, results)
             print(cell, dict(results[cell]), flush=True)
 

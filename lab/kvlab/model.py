@@ -25,8 +25,8 @@ class Sampler:
     min_p: float = 0
 
 
-# Crosstalk sends no sampling settings, so a server's defaults apply. "default" is
-# llama.cpp's without its top_p of 0.95, and "raw" is a server that filters nothing.
+# Crosstalk asks for "greedy" where it can. Otherwise a server's own settings apply:
+# "default" is llama.cpp's without its top_p of 0.95, and "raw" filters nothing.
 SAMPLERS = {"default": Sampler(0.8, 40, 0.05), "greedy": Sampler(0), "raw": Sampler(1)}
 
 

@@ -55,12 +55,17 @@ class Trials:
         self._ids = range(FIRST_ID, FIRST_ID + probes)
         self._markers = [design.codec.spell(marker_id) for marker_id in self._ids]
         self._stand_in = model.prefill(STAND_IN)
+        self._answered: dict[str, list[Reply]] = {}
 
     def run(self, cell: Cell, trials: int) -> Counter[str]:
-        rng = random.Random(repr(cell))
-        source = {"none": self._healthy, "cloudflare": self._stale, "late-write": self._overwritten}
-        pending = source[cell.fault](cell, rng)
+        """Count what the replies hold. A healthy cell has at most one trial for each probe."""
         count: Counter[str] = Counter()
+        if cell.fault == "none":
+            for probe, reply in zip(self._probes[:trials], self._answers(cell), strict=False):
+                count.update(self._judge(Trial(probe.prefill, probe.marker_id), reply.text))
+            return count
+        rng = random.Random(repr(cell))
+        pending = (self._stale if cell.fault == "cloudflare" else self._overwritten)(cell, rng)
         for done in range(0, trials, BATCH):
             batch = [next(pending) for _ in range(min(BATCH, trials - done))]
             torch.manual_seed(rng.getrandbits(32))
@@ -89,15 +94,15 @@ class Trials:
             holds[modes.mode(reply, [owner.text for owner in trial.stale])] = True
         return [measure for measure, held in holds.items() if held]
 
-    def _healthy(self, cell: Cell, rng: random.Random) -> Iterator[Trial]:
-        for probe in cycle(self._probes):
-            yield Trial(probe.prefill, probe.marker_id)
-
     def _stale(self, cell: Cell, rng: random.Random) -> Iterator[Trial]:
         """The receiver's prompt does not fit, so only the stand-in's token is written."""
         ours = OWNERS * cell.ours // 100
+        donors = [
+            _owner(probe.text, probe.prefill, reply)
+            for probe, reply in zip(self._probes, self._answers(cell), strict=True)
+        ]
         while True:
-            owners = rng.sample(self._donors, ours)
+            owners = rng.sample(donors, ours)
             if ours < OWNERS:
                 owners += rng.sample(_strangers(self._model), OWNERS - ours)
             rng.shuffle(owners)
@@ -142,15 +147,14 @@ class Trials:
             probes.append(Probe(marker_id, text, self._model.prefill(_ask(self._model, text))))
         return probes
 
-    @cached_property
-    def _donors(self) -> list[Owner]:
-        torch.manual_seed(0)
-        prefills = [probe.prefill for probe in self._probes]
-        replies = self._model.decode(prefills, ALLOWANCE, SAMPLERS["default"])
-        return [
-            _owner(probe.text, probe.prefill, reply)
-            for probe, reply in zip(self._probes, replies, strict=True)
-        ]
+    def _answers(self, cell: Cell) -> list[Reply]:
+        """Return a healthy server's answer to each probe."""
+        if cell.sampler not in self._answered:
+            torch.manual_seed(0)
+            prefills = [probe.prefill for probe in self._probes]
+            sampler = SAMPLERS[cell.sampler]
+            self._answered[cell.sampler] = self._model.decode(prefills, ALLOWANCE, sampler)
+        return self._answered[cell.sampler]
 
 
 @cache
