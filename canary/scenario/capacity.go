@@ -10,7 +10,8 @@ import (
 // recognised is looked for again only in deep rounds.
 func (r *Run) capacity(ctx context.Context, deep bool) {
 	kind := r.Target.Engine
-	if kind == canary.EngineAuto && !deep {
+	lookedFor := r.State.Engine.Kind != "" || r.State.Untested[string(canary.Capacity)] != ""
+	if kind == canary.EngineAuto && !deep && lookedFor {
 		kind = r.State.Engine.Kind
 	}
 	if !r.Target.Runs(canary.Capacity) || kind == "" {
