@@ -1,0 +1,42 @@
+//go:build real
+
+package real
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"crosstalk/canary"
+)
+
+// startOllama imports the local model, pulls nothing, and returns Ollama's address.
+func startOllama(t *testing.T) string {
+	t.Helper()
+	program, home := condaProgram(t, "ollama", "ollama=*=cpu*"), t.TempDir()
+	weights, err := filepath.Abs(modelFile(t))
+	must(t, err)
+	_, url := freePort(t)
+	env := []string{
+		"HOME=" + home, "OLLAMA_MODELS=" + filepath.Join(home, "models"), "OLLAMA_HOST=" + url,
+		"OLLAMA_NO_CLOUD=1", "OLLAMA_CONTEXT_LENGTH=2048",
+	}
+	start(t, url+"/api/version", env, program, "serve")
+	run(t, env, program, "create", model, "-f", writeFile(t, home, "Modelfile", fmt.Sprintf("FROM %s\nPARAMETER num_thread 1\n", weights)))
+	return url
+}
+
+func TestOllamaTruncatesInSilence(t *testing.T) {
+	for _, api := range []canary.API{canary.OllamaNative, canary.OpenAIChat} {
+		t.Run(string(api), func(t *testing.T) {
+			r := check(t, target(startOllama(t), fields{"api": api, "scenarios": only(canary.Overflow)}))
+			if r.Verdict != "suspect" || !slices.Contains(r.kinds(), canary.OverLimitAccepted) || slices.Contains(r.kinds(), canary.WrongAnswer) {
+				t.Errorf("got %s with %v, want suspect with over_limit_accepted and no wrong_answer", r.Verdict, r.kinds())
+			}
+			if got := r.Targets[0]; got.Window != 2048 || got.Engine.Kind != "ollama" {
+				t.Errorf("window %d on engine %q, want the running 2048 on ollama", got.Window, got.Engine.Kind)
+			}
+		})
+	}
+}
