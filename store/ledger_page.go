@@ -121,7 +121,7 @@ func (s *Store) LedgerLeaves(ctx context.Context, head *ledger.Head, page Ledger
 		r := records[e.Ref]
 		if r == nil {
 			if wanted(e) && !head.Page.Covers(e.Kind, page.First+int64(i)) {
-				return nil, s.missing(ctx, head, e.Ref.String())
+				return nil, s.missing(ctx, head, e.String())
 			}
 			continue
 		}
