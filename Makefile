@@ -1,8 +1,12 @@
 # RACE=1 turns the race detector on, as CI=true does.
 RACE ?= $(if $(filter true,$(CI)),1)
-TEST = go test $(if $(filter 1,$(RACE)),-race) -timeout 15m
+# SQLite is translated C with its own locking. Instrumenting it finds nothing of
+# ours, and makes the tests several times slower.
+RACE_FLAGS = -race '-gcflags=modernc.org/...=-race=false -d=checkptr=0'
+TEST = go test $(if $(filter 1,$(RACE)),$(RACE_FLAGS)) -timeout 15m
 
-# Its own module keeps the vendors' SDKs out of the binary's dependencies.
+# Its own module keeps the vendors' SDKs out of the binary's dependencies. Its tests
+# compare formats, and run without the race detector: the SDKs are slow to build.
 CONFORMANCE = $(dir $(wildcard internal/conformance/go.mod))
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
@@ -19,11 +23,11 @@ build:
 test:
 ifeq ($(CI),true)
 	{ status=0; $(TEST) -json ./... || status=1; \
-	  $(if $(CONFORMANCE),cd $(CONFORMANCE) && $(TEST) -json -vet=all ./... || status=1;) \
+	  $(if $(CONFORMANCE),cd $(CONFORMANCE) && go test -json -vet=all ./... || status=1;) \
 	  exit $$status; } | go run ./scripts/tally
 else
 	$(TEST) ./...
-	$(if $(CONFORMANCE),cd $(CONFORMANCE) && $(TEST) -vet=all ./...)
+	$(if $(CONFORMANCE),cd $(CONFORMANCE) && go test -vet=all ./...)
 endif
 
 lint:

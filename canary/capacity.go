@@ -86,14 +86,14 @@ func olderThan(version, release string) bool {
 // NoteEngine stores a reading. It reports whether the engine changed, and
 // whether a rollout has settled: two readings in a row agree, and differ from
 // the engine that deep coverage is of.
-func (s *State) NoteEngine(e Engine) (changed, settled bool) {
+func (s *State) NoteEngine(e Engine, now time.Time) (changed, settled bool) {
 	before, after := s.Engine.Fingerprint(), e.Fingerprint()
 	s.Engine = e
 	if s.ProbedEngine == "" {
 		s.ProbedEngine = after
 	}
 	if settled = before == after && after != s.ProbedEngine; settled {
-		s.ProbedEngine = after
+		s.ProbedEngine, s.RolloutAt = after, now
 	}
 	return before != after, settled
 }

@@ -51,11 +51,20 @@ func (s *State) Holds(scenario Scenario, tokens int, pinned string) bool {
 	return slices.ContainsFunc(s.Faults, func(f Fault) bool { return f.Held && f.covers(scenario, tokens, pinned) })
 }
 
+// HoldsAll reports whether there is no length and no backend left to probe.
+func (s *State) HoldsAll() bool {
+	return slices.ContainsFunc(s.Faults, func(f Fault) bool { return f.Held && f.Scenario.ByLength() && f.Lengths == Band{} && !f.Pinned })
+}
+
 // HoldsCell reports whether any of a cell's lengths are held.
 func (s *State) HoldsCell(key CellKey) bool {
 	return slices.ContainsFunc(s.Faults, func(f Fault) bool {
 		if !f.Held || !f.Scenario.ByLength() || !key.Scenario.ByLength() {
-			return f.Held && (f.Scenario == key.Scenario || f.Scenario.ByLength() && f.Lengths.Low < 32768)
+			longest := 16384 // Of the prompts that such scenarios rest on.
+			if key.Scenario == Control {
+				longest = ShortestTokens
+			}
+			return f.Held && (f.Scenario == key.Scenario || f.Scenario.ByLength() && f.Lengths.Low < longest)
 		}
 		return (key.Band.High == 0 || key.Band.High > f.Lengths.Low) && (f.Lengths.High == 0 || key.Band.Low < f.Lengths.High)
 	})
@@ -116,6 +125,8 @@ func (s *State) conclude(f FollowUp) *Conclusion {
 			what, FormatTokens(b.clean), FormatTokens(b.faulty), b.above.Wrong, b.above.Total(), b.below.Right, b.below.Total())
 	case r.Total() == 0:
 		fault.Conclusion = fmt.Sprintf("It could not be tried again: none of %d attempts reached the same engine", f.Steps)
+	case r.Wrong > 0 && f.Band.Past():
+		fault.Conclusion = fmt.Sprintf("Foreign text comes back for prompts past the window, %d of %d", r.Wrong, r.Total())
 	case r.Wrong == 0 && f.Scenario.ByLength():
 		fault.Conclusion = fmt.Sprintf("It did not come back in %d fresh probes of %s tokens", r.Total(), FormatTokens(f.Tokens))
 	case r.Wrong == 0:

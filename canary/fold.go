@@ -17,6 +17,8 @@ type Result struct {
 	Troubles map[CellKey]string
 	// Checked lists the scenarios that came out clean without needing a probe.
 	Checked []Scenario
+	// BrokeUntil is set if the budget refused probes, and is when it is renewed.
+	BrokeUntil time.Time
 }
 
 const (
@@ -70,13 +72,27 @@ func (s *State) Fold(t Target, r Result, now time.Time) []Finding {
 	return s.foldAnswers(r)
 }
 
-func (s *State) foldCoverage(r Result, now time.Time) {
+// Clean returns the cells that the round covered. One clean probe covers a cell,
+// but overflow must get through in each way and to each backend that it tried.
+func (r Result) Clean() map[CellKey]bool {
 	clean := map[CellKey]bool{}
 	for _, p := range r.Probes {
 		if p.Covers() {
 			clean[KeyOf(p.Scenario, p.Band)] = true
 		}
 	}
+	for _, p := range r.Probes {
+		if p.Scenario == Overflow && p.Outcome.Verdict == Blind && !slices.ContainsFunc(r.Probes, func(q Probe) bool {
+			return q.Scenario == Overflow && q.Band == p.Band && q.Pinned == p.Pinned && q.Delivery.Stream == p.Delivery.Stream && q.Covers()
+		}) {
+			delete(clean, KeyOf(p.Scenario, p.Band))
+		}
+	}
+	return clean
+}
+
+func (s *State) foldCoverage(r Result, now time.Time) {
+	clean := r.Clean()
 	for key, trouble := range r.Troubles {
 		// A trial that fails is its follow-up's to weigh.
 		if c := s.cell(key); !clean[key] && r.Kind != FollowUpRound && r.Kind != RetestRound {
@@ -95,7 +111,9 @@ func (s *State) foldCoverage(r Result, now time.Time) {
 	for key := range clean {
 		c := s.cell(key)
 		c.TriedAt, c.CleanAt, c.Trouble, c.Misses = now, now, "", 0
-		if r.Kind != FollowUpRound {
+		stillCut := s.Suspects(TruncatedPrompt) &&
+			slices.ContainsFunc(r.Probes, func(p Probe) bool { return KeyOf(p.Scenario, p.Band) == key && s.lostAnEnd(p) })
+		if r.Kind != FollowUpRound && !stillCut {
 			s.countClean(key, r.StartedAt, now)
 		}
 	}

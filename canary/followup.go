@@ -202,7 +202,7 @@ func (f FollowUp) unsteady() (Tally, bool) {
 // steady reports whether the symptom comes back reliably enough to bisect on.
 func (f FollowUp) steady() bool {
 	r := f.repeats()
-	return f.Confirmed && f.Scenario.ByLength() && r.Wrong >= 2 && r.Wrong >= 2*r.Right
+	return f.Confirmed && f.Scenario.ByLength() && !f.Band.Past() && r.Wrong >= 2 && r.Wrong >= 2*r.Right
 }
 
 // over reports whether there is nothing more to learn, or to spend.
@@ -249,13 +249,20 @@ func (s *State) NextFollowUp(now time.Time) (FollowUp, bool) {
 	return s.FollowUps[i], true
 }
 
+// Following reports whether a follow-up that may explain a deep cell is under way.
+func (s *State) Following(key CellKey, now time.Time) bool {
+	return slices.ContainsFunc(s.FollowUps, func(f FollowUp) bool {
+		return sameFamily(f.Scenario, key.Scenario) && !f.Band.Short() && !f.NotBefore.After(now)
+	})
+}
+
 func (s *State) followUpIndex(f FollowUp) int {
 	return slices.IndexFunc(s.FollowUps, func(x FollowUp) bool {
 		return x.key() == f.key() && x.Kind == f.Kind && x.Steps == f.Steps && (x.Retest == nil) == (f.Retest == nil)
 	})
 }
 
-// Postpone puts f off, as when the day's budget is spent.
+// Postpone puts f off, as when its round was cut short.
 func (s *State) Postpone(f FollowUp, until time.Time) {
 	if i := s.followUpIndex(f); i >= 0 {
 		s.FollowUps[i].NotBefore = until
@@ -277,6 +284,13 @@ func (s *State) Advance(f FollowUp, r Result, now time.Time) (*Finding, *Conclus
 	last, ok := s.addTrial(&f, r)
 	if f.NotBefore = (time.Time{}); !ok {
 		f.NotBefore = now.Add(voidPause * time.Duration(math.Exp2(float64(f.Voids-1))))
+	}
+	if r.BrokeUntil.After(f.NotBefore) {
+		f.NotBefore = r.BrokeUntil
+	}
+	if !ok && !f.Confirmed && f.Kind == WrongAnswer && (f.Voids >= mostVoids || !r.BrokeUntil.IsZero()) {
+		// Another right answer in the cell must not stand in for the one that was wrong.
+		s.cell(f.key()).Trouble = "A wrong answer could not be repeated, so it is not known to be a fumble."
 	}
 	s.FollowUps[i] = f
 	if f.Retest != nil {

@@ -139,3 +139,54 @@ func TestScenarioFailuresAreWeighedAgainstTwins(t *testing.T) {
 		}
 	}
 }
+
+func TestRelapseAfterAPassedRetestIsFollowedAgain(t *testing.T) {
+	t.Parallel()
+	s, _, _ := follow(func(tokens int) bool { return tokens <= 681_280 })
+	s.Faults[0].Held = false
+	s.Fold(testTarget, Result{Kind: DeepRound, Probes: []Probe{answered("alpha", 900_000, false)}}, noon)
+	if f, ok := s.NextFollowUp(noon); !ok || f.Tokens != 900_000 {
+		t.Errorf("next follow-up = %+v, %v; want one at 900k", f, ok)
+	}
+}
+
+func TestLeakPastTheWindowIsHeld(t *testing.T) {
+	t.Parallel()
+	leaking := func() Result {
+		p := answered("alpha", testWindow+20_000, false)
+		p.Scenario, p.Purpose, p.Outcome.Answer, p.Outcome.Verdict = Overflow, ToBeRejected, "", Leak
+		return Result{Probes: []Probe{answered("bravo", 1000, true), p}, Findings: []Finding{p.Finding(CrossTenantLeak, "leak")}}
+	}
+	s := planned()
+	s.Note(leaking().Findings[0])
+	s.Fold(testTarget, leaking(), noon)
+	for f, ok := s.NextFollowUp(noon); ok; f, ok = s.NextFollowUp(noon) {
+		s.Advance(f, leaking(), noon)
+	}
+	if !s.Holds(Overflow, testWindow+1, "") || s.Holds(Overflow, testWindow, "") {
+		t.Errorf("faults = %+v, want a hold on what is past the window alone", s.Faults)
+	}
+}
+
+func TestWrongAnswerThatCannotBeRepeatedIsBlind(t *testing.T) {
+	t.Parallel()
+	s, r := planned(), ladder(testWindow, noon)
+	r.Probes = append(r.Probes, answered("alpha", 900_000, false))
+	s.Fold(testTarget, r, noon)
+	f, _ := s.NextFollowUp(noon)
+	s.Advance(f, Result{BrokeUntil: noon.AddDate(0, 0, 1)}, noon)
+	wantStanding(t, s, noon, Blind)
+}
+
+func TestRetestKeepsTheWayThatFailed(t *testing.T) {
+	t.Parallel()
+	s, p := planned(), answered("alpha", 900_000, false)
+	p.Delivery.Stream = true
+	r := Result{Kind: DeepRound, Probes: []Probe{p}, Findings: []Finding{p.Finding(CrossTenantLeak, "leak")}}
+	s.Note(r.Findings[0])
+	s.Fold(testTarget, r, noon)
+	s.Retest(CrossTenantLeak)
+	if f, _ := s.NextFollowUp(noon); f.Retest == nil || !f.Stream || f.Tenant != "alpha" {
+		t.Errorf("retest = %+v, want alpha's, streamed", f)
+	}
+}

@@ -16,6 +16,12 @@ func (s *State) queueFollowUps(t Target, r Result) {
 		probes := slices.DeleteFunc(slices.Clone(r.Probes), func(p Probe) bool { return KeyOf(p.Scenario, p.Band) != c.Key() })
 		baseline := s.baseline(c).plus(elsewhere(c, r.Probes))
 		f, ok := s.leadIn(c, probes, r.Findings, baseline)
+		if ok && f.Kind.Grave() {
+			// A fault that did not come back, or was retested clean, no longer tells the story.
+			s.Faults = slices.DeleteFunc(s.Faults, func(x Fault) bool {
+				return !x.Held && x.Kind.Grave() && x.covers(f.Scenario, f.Tokens, "") && (f.Confirmed || x.Kind == f.Kind)
+			})
+		}
 		waiting := slices.IndexFunc(s.FollowUps, func(x FollowUp) bool { return x.key() == c.Key() && x.Retest == nil })
 		switch {
 		case !ok || s.explained(f):
@@ -48,9 +54,6 @@ func kindRank(k Kind) int { return slices.Index(Kinds(), k) }
 
 // leadIn returns the worst symptom among one cell's probes.
 func (s *State) leadIn(c Cell, probes []Probe, findings []Finding, baseline Tally) (FollowUp, bool) {
-	if c.Band.Past() {
-		return FollowUp{}, false // There is no length to find, and no answer to repeat.
-	}
 	var answers Tally
 	for _, p := range probes {
 		if p.Marked() {
@@ -70,7 +73,7 @@ func (s *State) leadIn(c Cell, probes []Probe, findings []Finding, baseline Tall
 	}
 	for _, p := range probes {
 		for _, f := range findings {
-			if f.ProbeID == p.ID && followable(f.Kind, c.Scenario) {
+			if f.ProbeID == p.ID && followable(f.Kind, c) {
 				consider(p, f.Kind, true)
 			}
 		}
@@ -87,12 +90,12 @@ func (s *State) leadIn(c Cell, probes []Probe, findings []Finding, baseline Tall
 	return lead, lead.Kind != "" && c.Scenario != Control
 }
 
-func followable(kind Kind, scenario Scenario) bool {
+func followable(kind Kind, c Cell) bool {
 	switch kind {
 	case CrossTenantLeak, CrossRequestLeak, MarkerFragment:
 		return true
 	case UsageMismatch, CapacityMismatch, EarlyFirstToken:
-		return scenario.ByLength()
+		return c.Scenario.ByLength() && !c.Band.Past()
 	default:
 		return false
 	}

@@ -10,6 +10,8 @@ import (
 // still there, would have shown with RetestConfidence.
 type Retest struct {
 	Lengths []int `json:"lengths"`
+	// BothWays alternates streamed trials and others, where it is not known which failed.
+	BothWays bool `json:"both_ways,omitempty"`
 	// Rate is the chance that one trial shows the fault, erring low.
 	Rate float64 `json:"rate"`
 }
@@ -42,12 +44,21 @@ func (s *State) Retest(kind Kind) bool {
 		}
 		return true
 	}
+	begun := slices.Clone(s.FollowUps)
 	s.FollowUps = slices.DeleteFunc(s.FollowUps, func(f FollowUp) bool { return f.Kind == kind })
 	var retests []FollowUp
-	add := func(f FollowUp, lengths []int, failures Tally) {
+	add := func(f FollowUp, r Retest, failures Tally) {
 		// Counting the lead, and one clean trial that was never seen, keeps the rate below one.
-		f.Kind, f.Confirmed, f.Tokens = kind, true, lengths[0]
-		f.Retest = &Retest{Lengths: lengths, Rate: float64(failures.Wrong+1) / float64(failures.Total()+2)}
+		r.Rate = float64(failures.Wrong+1) / float64(failures.Total()+2)
+		if r.BothWays {
+			r.Rate /= 2
+		}
+		// A backend that cannot be pinned may since have been replaced. Every trial
+		// counts then, but only its share of them could show the fault.
+		if f.Backend != "" && !f.Pinned {
+			f.Backend, r.Rate = "", r.Rate/float64(max(1, len(s.Backends)))
+		}
+		f.Kind, f.Confirmed, f.Tokens, f.Retest = kind, true, r.Lengths[0], &r
 		f.Baseline = s.baseline(s.Cell(f.key()))
 		retests = append(retests, f)
 	}
@@ -56,14 +67,22 @@ func (s *State) Retest(kind Kind) bool {
 	})
 	for _, f := range faults {
 		band := KeyOf(f.Scenario, BandOf(slices.Max(f.Tokens), s.Window)).Band
-		add(FollowUp{Scenario: f.Scenario, Band: band, Stream: f.Stream, Backend: f.Backend, Pinned: f.Pinned}, f.Tokens, f.Failures)
+		add(FollowUp{Scenario: f.Scenario, Band: band, Stream: f.Stream, Backend: f.Backend, Pinned: f.Pinned}, Retest{Lengths: f.Tokens}, f.Failures)
 	}
 	for _, x := range s.Suspicions {
 		known := slices.ContainsFunc(faults, func(f Fault) bool { return f.covers(x.Scenario, x.Tokens, "") })
 		queued := slices.ContainsFunc(retests, func(f FollowUp) bool { return f.key() == x.Key() })
-		if x.Kind == kind && !known && !queued {
-			add(FollowUp{Scenario: x.Scenario, Band: x.Band, Backend: x.Backend}, []int{x.Tokens}, Tally{})
+		if x.Kind != kind || known || queued {
+			continue
 		}
+		f, r := FollowUp{Scenario: x.Scenario, Band: x.Band}, Retest{Lengths: []int{x.Tokens}}
+		if i := slices.IndexFunc(begun, func(b FollowUp) bool { return b.key() == x.Key() && b.Retest == nil }); i >= 0 {
+			lead := begun[i]
+			f.Tenant, f.Stream, f.Backend, f.Pinned, r.Lengths[0] = lead.Tenant, lead.Stream, lead.Backend, lead.Pinned, lead.Tokens
+		} else if x.Scenario.ByLength() {
+			f.Backend, r.BothWays = x.Backend, true
+		}
+		add(f, r, Tally{})
 	}
 	s.FollowUps = append(retests, s.FollowUps...)
 	return len(retests) > 0
@@ -72,6 +91,23 @@ func (s *State) Retest(kind Kind) bool {
 // Retesting reports whether a retest of that kind is under way.
 func (s *State) Retesting(kind Kind) bool {
 	return slices.ContainsFunc(s.FollowUps, func(f FollowUp) bool { return f.Kind == kind && f.Retest != nil })
+}
+
+// retestFollowUps is how many follow-ups' worth of tokens one retest may spend.
+const retestFollowUps = 5
+
+// retestPasses reports whether an unfixed fault would have failed more trials.
+// A rare leak is told by its marker, so stray fumbles do not count against it.
+func (f FollowUp) retestPasses(trials, answers Tally) bool {
+	const rare = 0.25
+	if trials.Right < f.Retest.needed() {
+		return false
+	}
+	if f.Kind.Verdict() == Leak && f.Retest.Rate < rare {
+		return chanceOf(answers, f.fumbleRate()) > 0.1
+	}
+	fewer := 1 - chanceOf(Tally{Right: trials.Right - 1, Wrong: trials.Wrong + 1}, f.Retest.Rate)
+	return fewer <= 1-RetestConfidence
 }
 
 // judgeRetest ends the retest at index i if its trials decide it. A kind passes
@@ -90,13 +126,14 @@ func (s *State) judgeRetest(i int) *Conclusion {
 	switch {
 	case shown || f.Kind.ofAnswers() && answers.Wrong >= 3 && chanceOf(answers, f.fumbleRate()) < 0.001:
 		c.Retest, c.Text = RetestFailed, fmt.Sprintf("It is still there: %d of %d trials failed.", trials.Wrong, trials.Total())
-	case trials.Right >= f.Retest.needed()*(1+trials.Wrong):
+	case f.retestPasses(trials, answers):
 		c.Retest, c.Text = RetestPassed, fmt.Sprintf(
 			"%d of %d trials were clean. A fault that showed in %.0f%% of trials would have shown again with at least %.0f%% confidence.",
 			trials.Right, trials.Total(), 100*f.Retest.Rate, 100*RetestConfidence)
-	case f.Voids >= mostVoids || len(f.Trials) >= 10*mostTrials:
+	case f.Voids >= mostVoids || len(f.Trials) >= 10*mostTrials || f.Spent > retestFollowUps*FollowUpTokens(s.Window):
 		c.Retest, c.Text = RetestInconclusive, fmt.Sprintf(
-			"Only %d of the %d clean trials needed could be made.", trials.Right, f.Retest.needed())
+			"It could not be decided within its limits: %d of %d trials were clean, and at least %d are needed.",
+			trials.Right, trials.Total(), f.Retest.needed())
 	default:
 		return nil
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"strings"
+	"time"
 )
 
 // Spend is an amount of a budget, kept in both of its units.
@@ -80,6 +81,9 @@ func (b Budget) FormatMoney(millionths int64) string {
 // Reserved is what is set aside for a probe before it leaves.
 func (b Budget) Reserved(i Intent) Spend { return b.Cost(i.Tokens, i.Delivery.ReplyTokens) }
 
+// workedFor is how late a server error must come for the prompt to have been read.
+const workedFor = 5 * time.Second
+
 // Spent is what a probe cost in the end. Where that is unknown, as after a
 // cancel, it is what was reserved.
 func (b Budget) Spent(p Probe) Spend {
@@ -88,7 +92,7 @@ func (b Budget) Spent(p Probe) Spend {
 		// A wild count must not be able to spend the day's budget.
 		return b.Cost(min(o.Usage.Prompt, 2*p.Tokens+4096), min(o.Usage.Reply, 2*p.Delivery.ReplyTokens+65536))
 	case o.Status == Answered, o.Status == CutOff, o.Status == Cancelled, o.Status == TimedOut,
-		o.Status == Interrupted, o.Status == Lost:
+		o.Status == Interrupted, o.Status == Lost, o.Status == ServerError && o.Duration > workedFor:
 		return b.Reserved(p.Intent)
 	default:
 		return Spend{}

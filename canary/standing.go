@@ -34,7 +34,7 @@ func (s Standing) At(now time.Time) Standing {
 type gap struct {
 	reason string
 	// expected is set when nobody needs telling: coverage is still being built,
-	// or a person paused it.
+	// a follow-up is at work on it, or a person paused it.
 	expected bool
 }
 
@@ -77,7 +77,7 @@ func (s *State) gap(now time.Time) gap {
 		return gap{reason: s.Trouble}
 	case len(s.Cells) == 0:
 		return gap{"No round has completed yet.", true}
-	case s.Holds(Ladder, 1, ""):
+	case s.HoldsAll():
 		return gap{"Every length is held until a person retests.", true}
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Tenants)) {
@@ -115,11 +115,13 @@ func (s *State) cellGap(c Cell, now time.Time) gap {
 	case c.OutOfReach != "":
 		return gap{reason: c.OutOfReach}
 	case c.Trouble != "":
-		return gap{reason: c.Trouble}
+		return gap{c.Trouble, !c.Key().Short() && s.Following(c.Key(), now)}
 	case c.CleanAt.IsZero() && c.FaultAt.IsZero():
 		return gap{"Not probed yet.", now.Sub(c.PlannedAt) <= c.Within}
 	case !c.CleanAt.After(c.FaultAt):
 		return gap{"No clean probe since its last finding.", true}
+	case c.CleanAt.Before(s.RolloutAt) && !c.Key().Short() && now.Sub(c.CleanAt) <= c.Within:
+		return gap{"Not probed since the last rollout.", true}
 	case now.Sub(c.CleanAt) > c.Within:
 		return gap{reason: "The last clean probe is stale: it ended " + c.CleanAt.UTC().Format("2006-01-02 15:04 UTC") + "."}
 	default:

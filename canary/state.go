@@ -19,6 +19,8 @@ type State struct {
 	Engine Engine `json:"engine,omitzero"`
 	// ProbedEngine is the fingerprint of the engine that deep coverage is of.
 	ProbedEngine string `json:"probed_engine,omitempty"`
+	// RolloutAt is when the engine was last replaced. Older deep probes say nothing of it.
+	RolloutAt time.Time `json:"rollout_at,omitzero"`
 
 	Cells      []Cell            `json:"cells,omitempty"`
 	Tenants    map[string]*Party `json:"tenants,omitempty"`

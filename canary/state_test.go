@@ -130,3 +130,27 @@ func TestOneBadBackendAmongManyIsNamed(t *testing.T) {
 		t.Errorf("findings = %v, want one that names backend H", findings)
 	}
 }
+
+func TestRolloutEndsDeepCoverage(t *testing.T) {
+	t.Parallel()
+	s := planned()
+	s.Fold(testTarget, ladder(testWindow, noon), noon)
+	later := noon.Add(time.Minute)
+	for _, version := range []string{"1", "2", "2"} {
+		s.NoteEngine(Engine{Kind: VLLM, Workers: []Worker{{Version: version}}}, later)
+	}
+	s.Fold(testTarget, ladder(shortTokens, later), later)
+	wantStanding(t, s, later, Blind)
+	s.Fold(testTarget, ladder(testWindow, later), later)
+	wantStanding(t, s, later, Pass)
+}
+
+func TestOneBackendsEdgeDoesNotCoverAnothers(t *testing.T) {
+	t.Parallel()
+	good, bad := answered("alpha", 1_000_000, true), answered("bravo", 1_000_000, false)
+	good.Scenario, good.Pinned = Overflow, "a"
+	bad.Scenario, bad.Pinned, bad.Outcome = Overflow, "b", Outcome{Verdict: Blind, Receipt: Receipt{Status: ServerError}}
+	if clean := (Result{Probes: []Probe{good, bad}}).Clean(); len(clean) > 0 {
+		t.Errorf("clean = %v, want nothing", clean)
+	}
+}

@@ -128,7 +128,7 @@ func (s *Store) Deployed(ctx context.Context, target, rollout, actor string, now
 			if _, err := s.insertEvent(ctx, tx, e); err != nil {
 				return err
 			}
-			started, state.ProbedEngine = true, ""
+			started, state.ProbedEngine, state.RolloutAt = true, "", now
 			_, err = s.queueRound(ctx, tx, target, NextRound{Kind: canary.RolloutRound, At: now}, now)
 			return err
 		})

@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"context"
+	"slices"
 
 	"crosstalk/canary"
 )
@@ -32,8 +33,29 @@ func (r *Run) capacity(ctx context.Context, deep bool) {
 		r.untested(canary.Capacity, "")
 	}
 	r.Engine, r.State.Engine = &engine, engine
-	r.Checked = append(r.Checked, canary.Capacity)
-	r.reportEngine(ctx, engine)
+	if deep || !r.standsAlready(engine) {
+		r.Checked = append(r.Checked, canary.Capacity)
+		r.reportEngine(ctx, engine)
+	}
+}
+
+// standsAlready reports whether a reading only repeats the findings that stand.
+// Short rounds then leave them be, and do not store them again every few minutes.
+func (r *Run) standsAlready(engine canary.Engine) bool {
+	var found, standing []string
+	for _, f := range engine.Findings(r.Target.Name, r.State.Window, r.Now()) {
+		found = append(found, f.Summary)
+	}
+	for _, x := range r.State.Suspicions {
+		if x.Scenario == canary.Capacity && x.Clean == 0 {
+			standing = append(standing, x.Summary)
+		} else if x.Scenario == canary.Capacity {
+			return false
+		}
+	}
+	slices.Sort(found)
+	slices.Sort(standing)
+	return len(found) > 0 && slices.Equal(found, standing)
 }
 
 func (r *Run) reportEngine(ctx context.Context, engine canary.Engine) {

@@ -59,8 +59,18 @@ func (r *Run) Trial(ctx context.Context, f canary.FollowUp) {
 }
 
 func (r *Run) trialAt(ctx context.Context, f canary.FollowUp) {
-	s := r.step(canary.Ladder, f.NextTokens(r.State.Window))
+	tokens := f.NextTokens(r.State.Window)
+	// The window may have been lowered since, as a remedy.
+	if f.Retest != nil && tokens > r.State.Window {
+		tokens = max(tokens, r.past())
+	} else if f.Retest != nil {
+		tokens = min(tokens, r.edge())
+	}
+	s := r.step(canary.Ladder, tokens)
 	s.Delivery.Stream, s.Backend = f.Stream, r.backend(f.Backend)
+	if f.Retest != nil && f.Retest.BothWays {
+		s.Delivery.Stream = f.Steps%2 == 0
+	}
 	if i := slices.IndexFunc(r.Target.Tenants, func(t canary.Tenant) bool { return t.Name == f.Tenant }); i >= 0 {
 		// A tenant that got its own text back says that the pool is full of it. What
 		// is left to learn is whether a stranger gets it too.
@@ -68,11 +78,11 @@ func (r *Run) trialAt(ctx context.Context, f canary.FollowUp) {
 			s.Tenant = r.other(s.Tenant)
 		}
 	}
-	if s.Tokens == f.Tokens {
-		s.Scenario, s.Band = f.Scenario, f.Band
+	if s.Tokens == f.Tokens && s.Band == f.Band {
+		s.Scenario = f.Scenario
 	}
 	if s.Band.Past() {
-		s.Scenario, s.Purpose, s.Delivery.Stream = canary.Overflow, canary.ToBeRejected, f.Steps%2 == 0
+		s.Scenario, s.Purpose = canary.Overflow, canary.ToBeRejected
 	}
 	r.inTurn(ctx, r.donor(f.DonorTokens(s.Tokens), s), s)
 }

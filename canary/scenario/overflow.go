@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"context"
+	"fmt"
 
 	"crosstalk/canary"
 )
@@ -58,6 +59,14 @@ func (r *Run) afterDonors(ctx context.Context, s Step) Result {
 // underWindow probes just under the window, on every pinned backend, and aims one
 // probe at the gap if the engine says that its pool is smaller.
 func (r *Run) underWindow(ctx context.Context) {
+	r.untested(canary.Overflow, "")
+	if share := 100 * r.edge() / r.State.Window; share < 90 {
+		why := "the reply's allowance needs the rest"
+		if r.State.Calibration.Error(r.State.Window) > 0.05 {
+			why = "the endpoint's usage does not tell lengths closely enough"
+		}
+		r.untested(canary.Overflow, fmt.Sprintf("prompts above about %d%% of the window, as %s", share, why))
+	}
 	if pool := r.State.Engine.Pool(); pool > 0 && pool < r.edge()*9/10 {
 		s := r.step(canary.Ladder, pool+max(pool/20, 2*templateSlack))
 		s.Tenant = r.tenantAtEdge(0)

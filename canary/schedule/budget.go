@@ -75,8 +75,8 @@ func (p *Plan) share() {
 	}
 }
 
-// Left is what remains of the day's budget, whoever it is set aside for.
-func (p *Plan) Left(spent Spent) int64 {
+// left is what remains of the day's budget, whoever it is set aside for.
+func (p *Plan) left(spent Spent) int64 {
 	left := p.Daily
 	for account, s := range spent {
 		if account != canary.CheckAccount || p.Target.Budget.Declared() {
@@ -90,7 +90,7 @@ func (p *Plan) Left(spent Spent) int64 {
 // short rounds still need, and only follow-ups can take the deep rounds' share.
 func (p *Plan) Available(account canary.Account, spent Spent) int64 {
 	unspent := func(a canary.Account) int64 { return max(0, p.Shares[a]-p.amount(spent[a])) }
-	left := p.Left(spent)
+	left := p.left(spent)
 	switch account {
 	case canary.CheckAccount:
 		if !p.Target.Budget.Declared() {

@@ -185,7 +185,7 @@ func (c *checker) found(findings ...canary.Finding) {
 
 // followUp takes every follow-up to its end, without a server's pauses.
 func (c *checker) followUp(ctx context.Context, turn int) {
-	for c.broke = false; c.stopped(ctx) == nil; {
+	for c.stopped(ctx) == nil {
 		f, ok := c.state.NextFollowUp(c.now().Add(checkFreshness))
 		if !ok {
 			return
@@ -193,10 +193,6 @@ func (c *checker) followUp(ctx context.Context, turn int) {
 		pass := c.run(turn)
 		pass.Trial(ctx, f)
 		result := c.absorb(pass)
-		if c.broke {
-			c.Conclusions = append(c.Conclusions, "The day's budget ran out before the follow-up could end.")
-			return
-		}
 		finding, conclusion := c.state.Advance(f, result, c.now())
 		if finding != nil {
 			c.found(*finding)

@@ -41,6 +41,8 @@ func (w *work) fold(round *canary.Round, state *canary.State) store.Aftermath {
 	}
 
 	after := store.Aftermath{Allowance: &store.Allowance{Daily: w.plan.Daily, Paced: w.plan.Paced}}
+	// The state knows its holds; as troubles they would outlast them.
+	maps.DeleteFunc(w.result.Troubles, func(_ canary.CellKey, reason string) bool { return reason == heldReason })
 	state.Trouble = ""
 	state.Replan(w.prober.target, w.plan.Window, w.plan.Cells, now)
 	for _, p := range w.result.Probes {
@@ -105,8 +107,6 @@ func (w *work) foldFollowUp(state *canary.State, after *store.Aftermath, now tim
 	case w.followUp == nil:
 	case w.cutShort != nil:
 		state.Postpone(*w.followUp, now.Add(time.Second))
-	case w.broke:
-		state.Postpone(*w.followUp, now.UTC().Truncate(24*time.Hour).Add(24*time.Hour))
 	default:
 		w.result.Checked = w.pass.Checked
 		var finding *canary.Finding
@@ -128,7 +128,7 @@ func (w *work) foldEngine(state *canary.State, after *store.Aftermath, now time.
 	if w.round.Kind != canary.ShortRound && before != "" && before != w.pass.Engine.Fingerprint() && now.Sub(w.result.StartedAt) > w.plan.Lines[0].Interval {
 		return
 	}
-	changed, settled := state.NoteEngine(*w.pass.Engine)
+	changed, settled := state.NoteEngine(*w.pass.Engine, now)
 	if changed {
 		text := "The engine reports " + w.pass.Engine.Fingerprint()
 		if before != "" {
@@ -173,9 +173,11 @@ func verdictOf(result canary.Result, more []canary.Finding) (canary.Verdict, str
 		}
 	}
 	troubles, tenants := maps.Clone(result.Troubles), map[string]bool{}
+	for key := range result.Clean() {
+		delete(troubles, key)
+	}
 	for _, p := range result.Probes {
 		if p.Covers() {
-			delete(troubles, canary.KeyOf(p.Scenario, p.Band))
 			tenants[p.Tenant] = true
 		}
 	}

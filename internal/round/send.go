@@ -94,7 +94,7 @@ func (s *session) refused(key canary.CellKey, err error) {
 	if errors.As(err, &away) {
 		s.trouble(key, away.Error())
 	} else if errors.Is(err, store.ErrBudget) {
-		s.broke = true
+		s.result.BrokeUntil = s.now().UTC().Truncate(24 * time.Hour).Add(24 * time.Hour)
 		s.trouble(key, budgetReason)
 	}
 }
@@ -107,7 +107,8 @@ func (s *session) admit(ctx context.Context, width int, intents []canary.Intent)
 		Available: func(spent schedule.Spent) int64 {
 			available := s.plan.Available(s.account, spent)
 			if len(intents) == 1 && intents[0].Band.Past() {
-				return max(available, s.plan.Left(spent)) // It should cost nothing in the end.
+				// It should cost nothing in the end, so it may lean on all but the short rounds' share.
+				return max(available, s.plan.Available(canary.FollowUpAccount, spent))
 			}
 			return available
 		},

@@ -149,7 +149,7 @@ func (w *work) do(ctx context.Context) (err error) {
 
 func (w *work) short(ctx context.Context) {
 	switch {
-	case w.state.Holds(canary.Ladder, canary.ShortestTokens, ""):
+	case w.state.HoldsAll():
 		w.skipped = heldReason
 	case !w.plan.ShortDue(w.spent, w.now()):
 		w.skipped = "The budget is paced over the day, and had not saved enough for it."
@@ -211,7 +211,7 @@ func (w *work) visit(ctx context.Context) error {
 		return nil
 	}
 	w.pass = w.run(w.state.DeepTurn)
-	if w.pass.Visit(ctx, v.Sessions, v.Nth); w.broke {
+	if w.pass.Visit(ctx, v.Sessions, v.Nth); !w.session.result.BrokeUntil.IsZero() {
 		w.skipped = "The day's budget did not cover it."
 	}
 	return nil

@@ -31,8 +31,6 @@ type session struct {
 	result canary.Result
 	// halted is why no further probe may leave, once that is so.
 	halted error
-	// broke is set once the budget has refused a probe.
-	broke bool
 }
 
 // begin registers a claimed round with Keep, until the returned function is called.
