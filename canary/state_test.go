@@ -154,3 +154,23 @@ func TestOneBackendsEdgeDoesNotCoverAnothers(t *testing.T) {
 		t.Errorf("clean = %v, want nothing", clean)
 	}
 }
+
+func TestResolvingALeakDoesNotAlertAsBlind(t *testing.T) {
+	t.Parallel()
+	s := planned()
+	s.Fold(testTarget, ladder(testWindow, noon), noon)
+	wrong, leaked := answered("alpha", 900_000, false), answered("alpha", 400_000, false)
+	r := Result{
+		Kind: DeepRound, Probes: []Probe{wrong, leaked}, Findings: []Finding{leaked.Finding(CrossTenantLeak, "leak")},
+		Troubles: map[CellKey]string{KeyOf(Ladder, wrong.Band): "wrong"},
+	}
+	s.Note(r.Findings[0])
+	s.Fold(testTarget, r, noon.Add(time.Second))
+	s.FollowUps = nil
+	s.Release(CrossTenantLeak)
+	s.Review("prod", noon.Add(time.Minute))
+	if f, _ := s.Review("prod", noon.Add(time.Hour)); f != nil {
+		t.Errorf("got %q", f.Summary)
+	}
+	wantStanding(t, s, noon.Add(time.Hour), Blind)
+}

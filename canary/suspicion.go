@@ -49,6 +49,14 @@ func (s *State) Release(kind Kind) {
 		s.Blindness = Spell{}
 		return
 	}
+	// Deep cells that the fault kept from being clean owe a clean probe, not an alert.
+	for _, x := range s.Suspicions {
+		for i := range s.Cells {
+			if c := &s.Cells[i]; x.Kind == kind && kind.Grave() && sameFamily(x.Scenario, c.Scenario) && c.Trouble != "" && !c.Key().Short() {
+				c.Trouble, c.Misses, c.FaultAt = "", 0, c.TriedAt
+			}
+		}
+	}
 	s.Suspicions = slices.DeleteFunc(s.Suspicions, func(x Suspicion) bool { return x.Kind == kind })
 	s.FollowUps = slices.DeleteFunc(s.FollowUps, func(f FollowUp) bool { return f.Kind == kind })
 	s.dropEndedFaults()

@@ -86,7 +86,11 @@ func (o outputFlags) probeOnce(ctx context.Context, con *console, cfg *config.Co
 	stopKeeping()
 	keeper.Wait()
 	if ctx.Err() == nil {
+		// No server may ever run here to do these.
 		errs = append(errs, evidence.Sequence(ctx, s))
+		if _, err := evidence.Expire(ctx, s, cfg.Retention); err != nil {
+			fmt.Fprintln(con.err, "warning:", err)
+		}
 	}
 
 	// What was found is reported, and sets the status, even if the run was cut short.

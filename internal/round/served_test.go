@@ -64,6 +64,9 @@ func TestLeakIsLocatedHeldRetestedAndResolved(t *testing.T) {
 		}
 		must(t, bed.Serve(ctx, 21*time.Minute, time.Minute))
 		wantVerdict(t, bed, canary.Pass)
+		if blind, err := s.Incidents(ctx, store.IncidentFilter{Kind: canary.Blindness}); err != nil || len(blind) > 0 {
+			t.Errorf("the leak also opened %+v (%v)", blind, err)
+		}
 	})
 }
 
