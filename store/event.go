@@ -39,3 +39,12 @@ func scanEvent(row scanner) (canary.Event, error) {
 	err := row.Scan(&e.ID, timeColumn{&e.At}, &e.Type, &e.Target, &e.IncidentID, &e.Actor, &e.Text, jsonColumn{&e.Detail})
 	return e, err
 }
+
+// EverServed reports whether a server has ever run on this database.
+func (s *Store) EverServed(ctx context.Context) (bool, error) {
+	served, err := queryOne(ctx, s.read, scanValue[bool], `SELECT EXISTS (SELECT 1 FROM snapshots WHERE target = '')`)
+	if err != nil {
+		return false, fmt.Errorf("look for a server's settings: %w", err)
+	}
+	return served, nil
+}

@@ -40,3 +40,17 @@ func TestLeakIsStoredAndTurnsTheTarget(t *testing.T) {
 		}
 	})
 }
+
+func TestDatabaseKnowsWhetherAServerHasUsedIt(t *testing.T) {
+	t.Parallel()
+	teststore.Each(t, func(t *testing.T, s *store.Store) {
+		_, err := s.BeginCheck(t.Context(), teststore.Target("prod"), time.Now())
+		teststore.Must(t, err)
+		for _, want := range []bool{false, true} {
+			if got, err := s.EverServed(t.Context()); err != nil || got != want {
+				t.Errorf("served = %v, %v; want %v", got, err, want)
+			}
+			teststore.Must(t, s.RecordSettings(t.Context(), "settings", time.Now()))
+		}
+	})
+}

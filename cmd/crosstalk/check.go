@@ -86,11 +86,7 @@ func (o outputFlags) probeOnce(ctx context.Context, con *console, cfg *config.Co
 	stopKeeping()
 	keeper.Wait()
 	if ctx.Err() == nil {
-		// No server may ever run here to do these.
-		errs = append(errs, evidence.Sequence(ctx, s))
-		if _, err := evidence.Expire(ctx, s, cfg.Retention); err != nil {
-			fmt.Fprintln(con.err, "warning:", err)
-		}
+		errs = append(errs, tidy(ctx, s, cfg.Retention))
 	}
 
 	// What was found is reported, and sets the status, even if the run was cut short.
@@ -113,6 +109,19 @@ func (o outputFlags) probeOnce(ctx context.Context, con *console, cfg *config.Co
 		return exitCode(verdict.ExitCode())
 	}
 	return nil
+}
+
+// tidy enters what was recorded in the ledger, and applies retention where no
+// server does. A server's periods may be longer than this config's.
+func tidy(ctx context.Context, s *store.Store, keep config.Retention) error {
+	if err := evidence.Sequence(ctx, s); err != nil {
+		return err
+	}
+	served, err := s.EverServed(ctx)
+	if err == nil && !served {
+		_, err = evidence.Expire(ctx, s, keep)
+	}
+	return err
 }
 
 // unfinished makes sure that a check that did not end shows as no better than blind.
