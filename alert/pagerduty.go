@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"crosstalk/canary"
@@ -59,6 +60,17 @@ func (d *Dispatcher) sendPagerDuty(ctx context.Context, r config.Receiver, p pag
 		e.Payload.Details["what_happened"] = clip(p.body, 20_000)
 		e.Links = []pagerDutyLink{{p.link(), "Open in Crosstalk"}, {p.runbook(), "Runbook"}}
 	}
+	err := d.postEvent(ctx, r, e)
+	// One that was taken while its alert was muted or not yet due has no other
+	// acknowledgement coming, and would ring on.
+	untaken := func(x store.Subject) bool { return x.State() != canary.IncidentAcknowledged }
+	if err == nil && p.Notice == store.NoticeOpened && !slices.ContainsFunc(p.Subjects, untaken) {
+		err = d.postEvent(ctx, r, pagerDutyEvent{RoutingKey: e.RoutingKey, Action: "acknowledge", DedupKey: e.DedupKey})
+	}
+	return err
+}
+
+func (d *Dispatcher) postEvent(ctx context.Context, r config.Receiver, e pagerDutyEvent) error {
 	body, err := json.Marshal(e)
 	if err == nil {
 		_, err = d.post(ctx, r.URLs[0], nil, body)

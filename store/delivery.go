@@ -83,14 +83,16 @@ type Backlog struct {
 }
 
 // PendingDeliveries returns a backlog for each receiver that is configured or has
-// one. Deliveries that are silenced or not yet due are left out.
+// one. Deliveries that are silenced or not yet due, or wait behind a first alert
+// that is, are left out.
 func (s *Store) PendingDeliveries(ctx context.Context) ([]Backlog, error) {
 	listed := map[string]bool{}
 	all, err := queryAll(ctx, s.read, func(row scanner) (b Backlog, err error) {
 		err = row.Scan(&b.Receiver, &b.Count, timeColumn{&b.OldestDue})
 		listed[b.Receiver] = true
 		return b, err
-	}, `SELECT receiver, count(*), min(due_at) FROM deliveries WHERE ended_at = 0 AND state = 'pending' GROUP BY receiver ORDER BY receiver`)
+	}, `SELECT receiver, count(*), min(due_at) FROM deliveries d
+		WHERE ended_at = 0 AND state = 'pending' AND NOT`+openingHeld+`GROUP BY receiver ORDER BY receiver`)
 	if err != nil {
 		return nil, describe(err, "count pending deliveries")
 	}

@@ -50,6 +50,10 @@ const inTurn = ` NOT EXISTS (SELECT 1 FROM deliveries e
 	WHERE e.incident_id = d.incident_id AND e.receiver = d.receiver AND e.id < d.id AND e.ended_at = 0
 		AND (e.state = 'pending' OR e.notice = 'opened')) `
 
+// openingHeld selects deliveries whose incident's first alert is muted or not yet due.
+const openingHeld = ` EXISTS (SELECT 1 FROM deliveries o
+	WHERE o.incident_id = d.incident_id AND o.receiver = d.receiver AND o.notice = 'opened' AND o.state IN ('waiting', 'silenced')) `
+
 // ready selects deliveries that can be tried at $1.
 const ready = ` d.ended_at = 0 AND d.state = 'pending' AND d.retry_at <= $1 AND d.leased_until <= $1 AND` + inTurn
 
@@ -122,8 +126,12 @@ func (s *Store) gather(ctx context.Context, tx *sql.Tx, first Delivery, now time
 			x.First, err = firstFinding(ctx, tx, x.ID)
 			m.Subjects, m.deliveries = append(m.Subjects, x), append(m.deliveries, d)
 		case d.State == DeliveryPending:
-			// It leaves its message: a receiver may ignore a key that it has seen.
-			_, err = tx.ExecContext(ctx, `UPDATE deliveries SET state = 'silenced', message = '', retry_at = 0 WHERE id = $1`, d.ID)
+			// It keeps a key of its own, since an attempt that seemed to fail may have
+			// arrived. A shared key goes on without it, and a receiver may ignore a repeat.
+			if x.Kind == canary.Blindness {
+				d.message = ""
+			}
+			_, err = tx.ExecContext(ctx, `UPDATE deliveries SET state = 'silenced', message = $2, retry_at = 0 WHERE id = $1`, d.ID, d.message)
 		}
 		if err != nil {
 			return m, err

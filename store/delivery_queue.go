@@ -74,7 +74,7 @@ func (s *Store) update(ctx context.Context, tx *sql.Tx, x Subject, notice Notice
 		return err
 	}
 	for _, opening := range openings {
-		if opening.State == DeliveryDropped || opening.State != DeliveryPending && opening.Attempts == 0 {
+		if opening.State != DeliveryPending && opening.Attempts == 0 {
 			continue
 		}
 		d := Delivery{Receiver: opening.Receiver, Notice: notice, actor: e.Actor, text: e.Text}

@@ -105,7 +105,7 @@ func withUnresolved(ctx context.Context, tx *sql.Tx, target string, kind canary.
 	return fn(x)
 }
 
-// resolve ends x, drops the alerts that it had not yet earned, and tells those who heard of it.
+// resolve ends x, drops its alerts that are muted or not yet due, and tells those who may have heard of it.
 func (s *Store) resolve(ctx context.Context, tx *sql.Tx, x Subject, actor string, r canary.Resolution, text string, now time.Time) error {
 	_, err := tx.ExecContext(ctx, `UPDATE incidents SET resolved_at = $2, resolved_by = $3, resolution = $4 WHERE id = $1`,
 		x.ID, micros(now), cleanText(actor), r)
@@ -113,8 +113,8 @@ func (s *Store) resolve(ctx context.Context, tx *sql.Tx, x Subject, actor string
 		return err
 	}
 	_, err = tx.ExecContext(ctx, `
-		UPDATE deliveries SET state = 'dropped', ended_at = $2 WHERE incident_id = $1 AND ended_at = 0
-			AND (notice = 'reminder' OR state IN ('waiting', 'silenced') AND attempts = 0)`, x.ID, micros(now))
+		UPDATE deliveries SET state = 'dropped', ended_at = $2 WHERE ended_at = 0 AND id IN (SELECT id FROM deliveries d
+			WHERE incident_id = $1 AND (notice = 'reminder' OR state IN ('waiting', 'silenced') OR`+openingHeld+`))`, x.ID, micros(now))
 	if err != nil {
 		return err
 	}
