@@ -38,6 +38,8 @@ func readLlamaCpp(ctx context.Context, p *place) ([]canary.Worker, page) {
 	return []canary.Worker{p.worker(pg.json.get("build_info").str(), pool)}, pg
 }
 
+const ollamaLoadPath = "/api/generate"
+
 // readOllama has the model loaded if it is not, as the next probe would, since only
 // a loaded model has a context. A request without a prompt generates nothing.
 func readOllama(ctx context.Context, p *place) ([]canary.Worker, page) {
@@ -53,7 +55,7 @@ func readOllama(ctx context.Context, p *place) ([]canary.Worker, page) {
 	pool := ollamaContext(pg, model)
 	if pool == 0 {
 		load, _ := json.Marshal(object{"model": model, "stream": false}) // A string and a bool always marshal.
-		if pg = p.fetch(ctx, p.root(), "/api/generate", load, p.client.target.Timeout); pg.failure.Status == "" {
+		if pg = p.fetch(ctx, p.root(), ollamaLoadPath, load, p.client.target.Timeout); pg.failure.Status == "" {
 			pg = p.fetch(ctx, p.root(), "/api/ps", nil, lookupTimeout)
 			pool = ollamaContext(pg, model)
 		}

@@ -194,6 +194,7 @@ func TestWindowErrorsNameCauseAndRemedy(t *testing.T) {
 		"sent a web page":                                        serve(t, canned(200, "<html>"+stranger)),
 		"does not report it; set context_tokens":                 serve(t, pages{"/v1/models": `{"data":[{"id":"sim"}]}`}.ServeHTTP),
 		`lists 2 models, but not "sim"`:                          serve(t, pages{"/v1/models": `{"data":[{"id":"a"},{"id":"b"}]}`}.ServeHTTP),
+		"Ollama has no such model":                               serve(t, pages{"/api/version": `{"version":"0.24.0"}`, "/api/ps": `{"models":[]}`}.ServeHTTP),
 		"check the target's url and model":                       serve(t, http.NotFound),
 	} {
 		_, err := clientFor(t, canary.OpenAIChat, address).Window(t.Context())

@@ -141,6 +141,8 @@ func (pg page) unanswered() bool { return pg.failure.Status != "" && pg.failure.
 func (pg page) problem() error {
 	failure := pg.failure
 	switch {
+	case pg.path == ollamaLoadPath && failure.HTTPStatus == http.StatusNotFound:
+		return errors.New("this Ollama has no such model (HTTP 404)")
 	case failure.Status == canary.Rejected:
 		return fmt.Errorf("%s is not served there (HTTP %d)", pg.path, failure.HTTPStatus)
 	case failure.Status == canary.TimedOut:

@@ -27,7 +27,7 @@ func newTransport(t canary.Transport) (*http.Transport, error) {
 	transport := &http.Transport{
 		DialContext:         dial,
 		TLSClientConfig:     config,
-		TLSHandshakeTimeout: 15 * time.Second,
+		TLSHandshakeTimeout: handshakeTimeout,
 		// Shorter than the five seconds after which uvicorn and llama.cpp hang up, so
 		// that a probe, which is never replayed, does not leave on a dying connection.
 		IdleConnTimeout:     4 * time.Second,

@@ -30,10 +30,9 @@ func wantHelp(t *testing.T, url string, mistakes ...mistake) {
 	}
 }
 
-var (
-	wrongKeys  = mistake{"wrong keys", "--key", "sk-wrong-0001,sk-wrong-0002", "check the tenant's key"}
-	wrongModel = mistake{"wrong model", "--model", "smolm2", "model"}
-)
+var wrongKeys = mistake{"wrong keys", "--key", "sk-wrong-0001,sk-wrong-0002", "check the tenant's key"}
+
+func wrongModel(help string) mistake { return mistake{"wrong model", "--model", "smolm2", help} }
 
 func wrongPath(url string) mistake {
 	return mistake{"wrong path", "--url", strings.TrimSuffix(url, "/v1") + "/v2", "check the target's url"}
@@ -47,10 +46,10 @@ func TestMistakesAreExplained(t *testing.T) {
 	})
 	t.Run("LiteLLM", func(t *testing.T) {
 		url := startLiteLLM(t, false)
-		wantHelp(t, url, wrongKeys, wrongModel, wrongPath(url))
+		wantHelp(t, url, wrongKeys, wrongModel("check the target's model"), wrongPath(url))
 	})
 	t.Run("Ollama", func(t *testing.T) {
 		url := startOllama(t)
-		wantHelp(t, url, wrongModel, wrongPath(url))
+		wantHelp(t, url, wrongModel("no such model"), wrongPath(url))
 	})
 }

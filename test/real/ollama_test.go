@@ -20,7 +20,7 @@ func startOllama(t *testing.T) string {
 	_, url := freePort(t)
 	env := []string{
 		"HOME=" + home, "OLLAMA_MODELS=" + filepath.Join(home, "models"), "OLLAMA_HOST=" + url,
-		"OLLAMA_NO_CLOUD=1", "OLLAMA_CONTEXT_LENGTH=2048",
+		"OLLAMA_NO_CLOUD=1", "OLLAMA_CONTEXT_LENGTH=512",
 	}
 	start(t, url+"/api/version", env, program, "serve")
 	run(t, env, program, "create", model, "-f", writeFile(t, home, "Modelfile", fmt.Sprintf("FROM %s\nPARAMETER num_thread 1\n", weights)))
@@ -30,12 +30,12 @@ func startOllama(t *testing.T) string {
 func TestOllamaTruncatesInSilence(t *testing.T) {
 	for _, api := range []canary.API{canary.OllamaNative, canary.OpenAIChat} {
 		t.Run(string(api), func(t *testing.T) {
-			r := check(t, target(startOllama(t), fields{"api": api, "scenarios": only(canary.Overflow)}))
+			r := check(t, target(startOllama(t), fields{"api": api, "scenarios": only(canary.Overflow), "reply_tokens": 48}))
 			if r.Verdict != "suspect" || !slices.Contains(r.kinds(), canary.OverLimitAccepted) || slices.Contains(r.kinds(), canary.WrongAnswer) {
 				t.Errorf("got %s with %v, want suspect with over_limit_accepted and no wrong_answer", r.Verdict, r.kinds())
 			}
-			if got := r.Targets[0]; got.Window != 2048 || got.Engine.Kind != "ollama" {
-				t.Errorf("window %d on engine %q, want the running 2048 on ollama", got.Window, got.Engine.Kind)
+			if got := r.Targets[0]; got.Window != 512 || got.Engine.Kind != "ollama" {
+				t.Errorf("window %d on engine %q, want the running 512 on ollama", got.Window, got.Engine.Kind)
 			}
 		})
 	}
