@@ -80,6 +80,18 @@ func TestRemindersRepeatUntilAcknowledged(t *testing.T) {
 	})
 }
 
+func TestWarningsRemindDaily(t *testing.T) {
+	eachRig(t, func(r *rig) {
+		slack := r.receiver(config.Slack)
+		r.find(canary.SharedCache)
+		r.pass(alertAfter)
+		r.pass(23 * time.Hour)
+		slack.want(r, 1)
+		r.pass(time.Hour)
+		slack.want(r, 2)
+	})
+}
+
 func TestReceiversFollowTheConfig(t *testing.T) {
 	eachRig(t, func(r *rig) {
 		r.receiver(config.Slack)

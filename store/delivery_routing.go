@@ -13,7 +13,8 @@ import (
 type Routing struct {
 	Routes   []Route
 	Severity map[canary.Kind]canary.Severity
-	// RemindEvery repeats a critical alert until it is acknowledged. Zero means never.
+	// RemindEvery repeats a critical alert until it is acknowledged; a warning repeats
+	// daily. Zero means never.
 	RemindEvery time.Duration
 }
 

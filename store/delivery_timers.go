@@ -140,13 +140,17 @@ func (r Routing) owed(x Subject, told []telling, now time.Time) []Delivery {
 	if x.State() != canary.IncidentOpen {
 		return nil
 	}
+	every := r.RemindEvery
+	if x.Severity != canary.Critical {
+		every = max(every, 24*time.Hour) // A warning is not worth waking anyone for twice.
+	}
 	var owed []Delivery
 	for _, receiver := range r.receiversOf(x) {
 		i := slices.IndexFunc(told, func(t telling) bool { return t.receiver == receiver })
 		switch {
 		case i < 0:
 			owed = append(owed, Delivery{Receiver: receiver, Notice: NoticeOpened, DueAt: x.alertAt})
-		case x.Severity == canary.Critical && r.RemindEvery > 0 && !told[i].unsent && now.Sub(told[i].lastAt) >= r.RemindEvery:
+		case r.RemindEvery > 0 && !told[i].unsent && now.Sub(told[i].lastAt) >= every:
 			d := Delivery{Receiver: receiver, Notice: NoticeReminder}
 			if x.Kind == canary.Blindness {
 				d.DueAt = now.Add(5 * time.Second) // Time for the rest of its message to be queued.

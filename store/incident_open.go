@@ -55,7 +55,8 @@ func targetLabels(ctx context.Context, q querier, target string) (map[string]str
 // is one. A critical one is only told so: it waits for a person.
 func (s *Store) clearIncident(ctx context.Context, tx *sql.Tx, target string, kind canary.Kind, now time.Time) error {
 	return withUnresolved(ctx, tx, target, kind, func(x Subject) error {
-		if x.Severity != canary.Critical {
+		// Blindness that ends before its alert is due did not last, whatever its severity.
+		if x.Severity != canary.Critical || kind == canary.Blindness && now.Before(x.alertAt) {
 			return s.resolve(ctx, tx, x, canary.System, canary.Cleared, "", now)
 		}
 		const text = "It is no longer seen. Being critical, it stays open until a person resolves it."

@@ -131,13 +131,13 @@ func (c *call) proxyUser() user {
 	if p == nil || !slices.ContainsFunc(p.Trusted, func(r netip.Prefix) bool { return r.Contains(c.peer()) }) {
 		return user{}
 	}
-	// Two names mean that the proxy passed on the client's own header.
+	// A repeated header means that the proxy passed on the client's own.
 	names := c.r.Header.Values(p.UserHeader)
-	if len(names) != 1 || names[0] == "" {
+	if len(names) != 1 || names[0] == "" || len(c.r.Header.Values(p.GroupsHeader)) > 1 {
 		return user{}
 	}
 	u := user{Name: names[0], Role: p.Users[names[0]]}
-	for group := range strings.SplitSeq(strings.Join(c.r.Header.Values(p.GroupsHeader), ","), ",") {
+	for group := range strings.SplitSeq(c.r.Header.Get(p.GroupsHeader), ",") {
 		if role, ok := p.Groups[strings.TrimSpace(group)]; ok && !u.Is(role) {
 			u.Role = role
 		}

@@ -179,7 +179,8 @@ func TestBadInputIsRefusedWithItsCause(t *testing.T) {
 			{400, "POST /incidents/1/notes", "text=" + strings.Repeat("x", 4001), "over 4000 characters"},
 			{413, "POST /incidents/1/notes", "text=" + strings.Repeat("x", 70_000), "64 KiB"},
 			{400, "POST /silences", `{"reason": "r"}`, "either until or for"},
-			{400, "POST /silences", `{"reason": "r", "for": "-1h"}`, "must end in the future"},
+			{400, "POST /silences", `{"reason": "r", "for": "-1h", "all": true}`, "must end in the future"},
+			{400, "POST /silences", `{"reason": "r", "for": "1h", "target": ""}`, "leaks included"},
 			{400, "POST /silences", "reason=r&for=1h&labels=env", "name=value"},
 			{400, "POST /targets/prod/acceptances", "kind=cross_tenant_leak&owner=o&reason=r&until=2099-01-01", "cannot be accepted"},
 		} {

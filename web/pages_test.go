@@ -33,7 +33,7 @@ func (s *site) recordMarkup() {
 	r.Kind = canary.ShortRound
 	findings := []canary.Finding{ended.Probe.Finding(canary.UsageMismatch, "%s", markup)}
 	teststore.Must(s.t, s.store.Record(s.t.Context(), store.Batch{Round: r, Probes: []store.Ended{ended}, Findings: findings}, now))
-	for _, form := range []string{"/incidents/1/notes text=", "/silences for=1h&reason=", "/targets/prod/deploys rollout="} {
+	for _, form := range []string{"/incidents/1/notes text=", "/silences for=1h&all=true&reason=", "/targets/prod/deploys rollout="} {
 		path, body, _ := strings.Cut(form, " ")
 		s.expect(303, "POST /ops/crosstalk"+path, body+url.QueryEscape(markup))
 	}

@@ -20,6 +20,7 @@ type silenceInput struct {
 	Target string            `json:"target,omitempty" doc:"Default: any."`
 	Kind   canary.Kind       `json:"kind,omitempty" doc:"Default: any."`
 	Labels map[string]string `json:"labels,omitempty" doc:"A target must have them all."`
+	All    bool              `json:"all,omitempty" doc:"Must be set to silence everything, leaks included: when target, kind and labels are all left out."`
 	From   time.Time         `json:"from,omitzero" doc:"Default: now. A later time makes a maintenance window."`
 	Until  time.Time         `json:"until,omitzero" doc:"Give this or for."`
 	For    string            `json:"for,omitempty" doc:"How long it lasts, such as 90m or 48h."`
@@ -39,6 +40,9 @@ func addSilence(c *call, in silenceInput) (store.Silence, error) {
 			return store.Silence{}, invalid("for must be a length of time in minutes or hours, such as 90m or 48h.")
 		}
 		in.Until = in.From.Add(length)
+	}
+	if !in.All && in.Target == "" && in.Kind == "" && len(in.Labels) == 0 {
+		return store.Silence{}, invalid("This would mute every alert, leaks included. Name a target, a kind or a label, or set all.")
 	}
 	return c.Store.AddSilence(c.ctx, store.Silence{
 		Target: in.Target, Kind: in.Kind, Labels: in.Labels, From: in.From, Until: in.Until, Author: c.user.Name, Reason: in.Reason,

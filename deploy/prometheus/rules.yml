@@ -22,6 +22,7 @@ groups:
 
       - alert: CrosstalkAlertsStuck
         expr: max by (receiver) (crosstalk_delivery_oldest_pending_seconds) > 300
+        for: 1m
         labels: {severity: critical}
         annotations:
           summary: "An alert has not reached {{ $labels.receiver }} for over five minutes."

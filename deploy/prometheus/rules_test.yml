@@ -91,7 +91,7 @@ tests:
       - {series: 'crosstalk_rounds_total{target="staging", kind="short", state="completed"}', values: 0+1x60}
     alert_rule_test:
       - {eval_time: 5m, alertname: CrosstalkAlertsStuck}
-      - eval_time: 6m
+      - eval_time: 7m
         alertname: CrosstalkAlertsStuck
         exp_alerts:
           - exp_labels: {severity: critical, receiver: slack}
