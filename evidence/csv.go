@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"crosstalk/evidence/ledger"
 	"crosstalk/evidence/summary"
@@ -72,9 +73,10 @@ func (l *csvLine) JSON(name string, v ledger.JSON) {
 	l.Text(name, string(v))
 }
 
-// Text quotes every cell that is more than a word, so that no locale's separator
-// splits it, and puts an apostrophe before what a spreadsheet would run as a
-// formula or turn into a number.
+// Text quotes every cell that is more than a word, and puts an apostrophe before
+// what a spreadsheet would run as a formula or turn into a number. One that expects
+// another separator ignores quotes in the middle of a line, and starts a cell at
+// each semicolon, tab or line break, so a formula there gets an apostrophe too.
 func (l *csvLine) Text(name, v string) {
 	switch {
 	case l.header(name):
@@ -88,6 +90,8 @@ func (l *csvLine) Text(name, v string) {
 		for i := range len(v) {
 			if l.b = append(l.b, v[i]); v[i] == '"' {
 				l.b = append(l.b, '"')
+			} else if strings.IndexByte(";\t\r\n", v[i]) >= 0 && startsFormula(strings.TrimLeft(v[i+1:], ` "`)) {
+				l.b = append(l.b, '\'')
 			}
 		}
 		l.b = append(l.b, '"', ',')
@@ -107,7 +111,12 @@ func isWord(s string) bool {
 
 func readsAsFormula(s string) bool {
 	rest := strings.TrimLeftFunc(s, func(r rune) bool { return r <= ' ' || unicode.IsSpace(r) })
-	return len(rest) < len(s) || strings.IndexAny(rest, "=+-@＝＋－＠") == 0
+	return len(rest) < len(s) || startsFormula(rest)
+}
+
+func startsFormula(s string) bool {
+	first, _ := utf8.DecodeRuneInString(s)
+	return strings.ContainsRune("=+-@＝＋－＠", first)
 }
 
 // readsAsNumber catches ids such as 00123, 12e45 and 3-4.

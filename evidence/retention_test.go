@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"testing"
 	"time"
 
@@ -68,6 +69,26 @@ func TestEachKindExpiresInItsOwnTimeAndPacksStillVerify(t *testing.T) {
 			x.Error("a period that has expired passes")
 		}
 	})
+}
+
+func TestDayOfAnUnresolvedLeakDoesNotPassOnceItsIncidentHasExpired(t *testing.T) {
+	t.Parallel()
+	x := embeddedSite(t)
+	x.week()
+	if _, sum := x.pack(days(4, 4, "prod")); sum.Result != summary.Leak {
+		t.Errorf("before expiry the day gives %s, want leak", sum.Result)
+	}
+	x.check("prod", march(9))
+	must(t, Sequence(t.Context(), x.s))
+	x.expire(1, 1, 9) // The probes stay.
+	pack, sum := x.pack(days(4, 4, "prod"))
+	if prod := sum.Targets[0]; prod.Result != summary.Partial || prod.Expired != 0 || !slices.Contains(prod.Shortfalls, summary.RecordsExpired) {
+		t.Errorf("the day gives %s with %v and %d records gone, want partial with records_expired and none", prod.Result, prod.Shortfalls, prod.Expired)
+	}
+	wantIn(t, "report", string(pack[htmlFile].Data), "incident records had expired")
+	if _, sum := x.pack(days(9, 9, "prod")); slices.Contains(sum.Targets[0].Shortfalls, summary.RecordsExpired) {
+		t.Error("a day that retention has not reached is said to have expired")
+	}
 }
 
 func TestUnresolvedIncidentAndLegalHoldOutlastRetention(t *testing.T) {

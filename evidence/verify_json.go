@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -15,7 +16,20 @@ func jsonDifference(got, want []byte) string {
 	if json.Unmarshal(got, &g) != nil || json.Unmarshal(want, &w) != nil {
 		return "it is not JSON"
 	}
+	// Of two fields with one name Go keeps the last, and other readers the first.
+	if again, _ := json.Marshal(g); countTokens(again) != countTokens(got) {
+		return "it gives a field twice"
+	}
 	return difference("", g, w)
+}
+
+func countTokens(text []byte) int {
+	d := json.NewDecoder(bytes.NewReader(text))
+	for n := 0; ; n++ {
+		if _, err := d.Token(); err != nil {
+			return n
+		}
+	}
 }
 
 func difference(path string, got, want any) string {

@@ -87,6 +87,7 @@ func TestKeyHolderCannotSignAPackThatDisagreesWithItsLogs(t *testing.T) {
 		"hidden record":    {records(leak, leak+1, string(hidden)+"\n"), "leaves out records that may be of the period"},
 		"removed log":      {records(staging, len(lines)), `the log of target "staging" was removed`},
 		"summary":          {edit(summaryFile, `"result": "leak"`, `"result": "pass"`), `summary.json disagrees with the records: .result is "pass", and they give "leak"`},
+		"repeated field":   {edit(summaryFile, `"result": "leak"`, `"result": "pass", "result": "leak"`), "it gives a field twice"},
 		"table":            {edit("probes.csv", ",leak,", ",pass,"), "probes.csv and records.jsonl disagree: row 5 is not probe 10"},
 		"added row":        {with(pack, "rounds.csv", append(bytes.Clone(pack["rounds.csv"].Data), "9\n"...)), "no record gives the rows after row 4"},
 		"incidents":        {edit(incidentsFile, "fixed", "false_alarm"), "incidents.csv disagrees"},

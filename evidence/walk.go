@@ -38,6 +38,8 @@ type walk struct {
 
 	// expiry is what the last page declared, and needed the least that it must.
 	expiry, needed ledger.Expiry
+	// periodAt is the position of the leaf of the first page that touches the period, or 0.
+	periodAt int64
 }
 
 type shown struct {
@@ -80,7 +82,11 @@ func (w *walk) page(p ledger.Page) error {
 			return fmt.Errorf("the %s at position %d is not as this page indexes it: records were changed or reordered", s.kind, s.position)
 		}
 	}
-	if p.Touches(w.scope.From, w.scope.End()) && len(w.omitted) > 0 {
+	touches := p.Touches(w.scope.From, w.scope.End())
+	if touches && w.periodAt == 0 {
+		w.periodAt = p.Position()
+	}
+	if touches && len(w.omitted) > 0 {
 		w.sum.Expired(p, int(p.Records)-len(w.shown))
 		for _, leaves := range w.omitted {
 			for position := leaves.Begin; position < leaves.End; position++ {
@@ -127,6 +133,9 @@ func (w *walk) end(signed tlog.Tree) error {
 		return fmt.Errorf("%s does not end with a page, so it cannot be shown to be complete", name)
 	case w.needed.Probes > w.expiry.Probes || w.needed.Incidents > w.expiry.Incidents:
 		return fmt.Errorf("%s leaves out records that may be of the period, and had not expired", name)
+	}
+	if w.periodAt > 0 && w.periodAt <= w.expiry.Incidents {
+		w.sum.IncidentsExpired()
 	}
 	return w.sum.Close()
 }

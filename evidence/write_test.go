@@ -180,11 +180,12 @@ func TestOutsideTextStaysText(t *testing.T) {
 		if i < 8 {
 			want = "'" + want
 		}
+		want = strings.NewReplacer(";=", ";'=", "\t=", "\t'=", "\n=", "\n'=").Replace(want)
 		if got := rows[1+i][5]; got != want {
 			t.Errorf("cell = %q, want %q", got, want)
 		}
 	}
-	wantIn(t, "a cell with another locale's separator", string(pack["events.csv"].Data), `,"a;=1",`)
+	wantIn(t, "a cell with another locale's separator", string(pack["events.csv"].Data), `,"a;'=1",`)
 	if html := string(pack[htmlFile].Data); strings.Contains(html, "<script") || strings.Contains(html, "\u202e") || !strings.Contains(html, "&lt;script&gt;") {
 		t.Error("the HTML report does not show the text as text")
 	}

@@ -88,6 +88,9 @@ func (d *Document) shortfall(t *summary.Target, s summary.Shortfall) string {
 	case summary.BlindIncident:
 		return "Some of its tests were blind for over a day, or still are (section 6)."
 	case summary.RecordsExpired:
+		if t.Expired == 0 {
+			return "The period's incident records had expired, so an incident that was unresolved in it may be missing."
+		}
 		return "Up to " + count(t.Expired, "record") + " of the period had expired, and cannot be counted."
 	default:
 		return sentence(string(s)) + "."

@@ -41,6 +41,8 @@ type Log struct {
 	findings map[int64]int // By incident.
 	// long is set once a round with long prompts could have seen a leak.
 	long bool
+	// incidentsExpired is set if retention of incident evidence has reached the period.
+	incidentsExpired bool
 }
 
 // Log starts a log.
@@ -83,6 +85,10 @@ func (l *Log) Expired(page ledger.Page, n int) {
 	l.target.Expired += n
 	l.slots.expiredThrough = max(l.slots.expiredThrough, page.Latest)
 }
+
+// IncidentsExpired notes that retention of incident evidence has reached the period.
+// An incident that was unresolved in it may be gone, with no trace on its pages.
+func (l *Log) IncidentsExpired() { l.incidentsExpired = true }
 
 func (l *Log) day(t ledger.Time) *Day {
 	d := at(l.days, t/ledger.Day)

@@ -28,7 +28,7 @@ func (l *Log) shortfalls() []Shortfall {
 		// A shorter spell is a matter of coverage.
 		return canary.Kind(i.Kind) == canary.Blindness && i.StoodIn(l.scope) && (i.Resolved == nil || i.Resolved.At-i.OpenedAt > ledger.Day)
 	}))
-	note(RecordsExpired, t.Expired > 0)
+	note(RecordsExpired, t.Expired > 0 || l.incidentsExpired)
 	return shortfalls
 }
 

@@ -55,7 +55,7 @@ const (
 	BandBlind      Shortfall = "band_blind"      // Every probe of some length was blind.
 	ControlMissed  Shortfall = "control_missed"  // A control was answered and not caught.
 	BlindIncident  Shortfall = "blind_incident"  // An incident of blindness lasted over a day, or is unresolved.
-	RecordsExpired Shortfall = "records_expired" // Retention has deleted records of the period.
+	RecordsExpired Shortfall = "records_expired" // Retention has deleted records of the period, or reached its incidents.
 )
 
 // DefaultCoverage is the least coverage that passes where no objective is declared.
