@@ -9,6 +9,7 @@ from pathlib import Path
 
 COUNTS = Path(__file__).parent.parent / "counts.csv"
 MODES = ("copy", "fragment", "splice", "loop")
+MODES_FROM = ("shipped", "cloudflare", 16, 100)
 MEASURES = ("trials", "right", "head", "tail", "leak", "part", "flagged", "decoy", *MODES)
 
 
@@ -87,10 +88,10 @@ def main() -> None:
     print("Healthy\n\n" + table(counts, "none", who, ("right", "head", "tail", "leak", "part")))
     for fault in ("cloudflare", "late-write"):
         print(f"{fault}\n\n" + table(counts, fault, who + pool, ("leak", "part", "flagged")))
-    shipped = sum(
-        (n for c, n in counts.items() if c.design == "shipped" and c.fault == "cloudflare"),
-        Counter[str](),
-    )
+    shipped: Counter[str] = Counter()
+    for cell, count in counts.items():
+        if (cell.design, cell.fault, cell.page_size, cell.ours) == MODES_FROM:
+            shipped += count
     if shipped:
         print("Reply modes:", "; ".join(f"{mode} {rate(shipped, mode)}" for mode in MODES))
     print("Decoy hits:", sum(count["decoy"] for count in counts.values()))
