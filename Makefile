@@ -1,8 +1,9 @@
 # RACE=1 turns the race detector on, as CI=true does.
 RACE ?= $(if $(filter true,$(CI)),1)
 # SQLite is translated C with its own locking. Instrumenting it finds nothing of
-# ours, and makes the tests several times slower.
-RACE_FLAGS = -race '-gcflags=modernc.org/...=-race=false -d=checkptr=0'
+# ours, and makes the tests several times slower. Exempt no package that uses generics:
+# the linker may pick its uninstrumented copies of sync's code, and report false races.
+RACE_FLAGS = -race '-gcflags=modernc.org/sqlite/lib=-race=false -d=checkptr=0'
 TEST = go test $(if $(filter 1,$(RACE)),$(RACE_FLAGS)) -timeout 15m
 
 # Its own module keeps the vendors' SDKs out of the binary's dependencies. Its tests
