@@ -22,6 +22,9 @@ const (
 	// answersAtOnce and noTemperature decide the temperature: see question.greedy.
 	answersAtOnce
 	noTemperature
+	// hangsUp gives each stream a connection of its own. llama.cpp may close one after a
+	// stream without saying so, and the next probe would leave on it and be lost.
+	hangsUp
 )
 
 func (q quirks) has(quirk quirks) bool { return q&quirk != 0 }

@@ -222,3 +222,17 @@ func TestNewNamesWhatIsWrong(t *testing.T) {
 		wantError(t, err, want)
 	}
 }
+
+func TestAStreamToLlamaCppLeavesNoConnectionToReuse(t *testing.T) {
+	t.Parallel()
+	for _, server := range []string{"llama.cpp", "uvicorn"} {
+		address, requests := record(t, func(string) http.HandlerFunc { return canned(200, completion("x"), "Server", server) })
+		c := clientFor(t, canary.OpenAIChat, address)
+		for _, stream := range []bool{false, true, false} {
+			c.Send(t.Context(), probe(500, canary.Delivery{Stream: stream}))
+			if got := (<-requests).Close; got != (stream && server == "llama.cpp") {
+				t.Errorf("%s, stream=%t: connection closed = %t", server, stream, got)
+			}
+		}
+	}
+}

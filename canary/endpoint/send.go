@@ -64,7 +64,7 @@ func (c *Client) exchange(ctx context.Context, q question) (canary.Reply, *readi
 		return canary.Reply{Receipt: canary.Receipt{Status: canary.Unsent, Code: codeBadRequest, SentAt: time.Now()}}, nil
 	}
 	transport := c.kept
-	if q.NewConnection {
+	if q.NewConnection || q.Stream && q.quirks.has(hangsUp) {
 		transport = c.single
 	}
 
@@ -74,6 +74,9 @@ func (c *Client) exchange(ctx context.Context, q question) (canary.Reply, *readi
 		return c.noReply(f.receipt(cmp.Or(stopped(ctx), unreached(err))), err), nil
 	}
 	defer resp.Body.Close()
+	if resp.Header.Get("Server") == "llama.cpp" {
+		c.quirks.Or(uint32(hangsUp))
+	}
 
 	r := newReading(c.dialect)
 	r.content.encoded = q.Shape == canary.InSchema
