@@ -3,6 +3,7 @@ package canary
 import (
 	"fmt"
 	"slices"
+	"time"
 )
 
 // Fault is what a follow-up established about a finding.
@@ -104,7 +105,7 @@ func (s *State) kindsOf(kind Kind, scenario Scenario) []Kind {
 func sameFamily(a, b Scenario) bool { return a == b || a.ByLength() && b.ByLength() }
 
 // conclude turns a finished follow-up into a fault.
-func (s *State) conclude(f FollowUp) *Conclusion {
+func (s *State) conclude(f FollowUp, now time.Time) *Conclusion {
 	fault := Fault{
 		Kind: f.Kind, Scenario: f.Scenario, Lengths: f.Band, Tokens: []int{f.Tokens}, Stream: f.Stream,
 		Failures: f.repeats(),
@@ -148,6 +149,12 @@ func (s *State) conclude(f FollowUp) *Conclusion {
 	reproduced := r.Wrong >= 2 && r.Wrong >= r.Right || slices.ContainsFunc(f.Trials, func(t Trial) bool { return t.Shown })
 	fault.Held = f.Kind.Grave() && reproduced
 	s.Faults = append(s.Faults, fault)
+	// When the hold lifts, its cells owe a clean probe. They have not gone stale by neglect.
+	for i, c := range s.Cells {
+		if fault.Held && s.HoldsCell(c.Key()) {
+			s.Cells[i].FaultAt = now
+		}
+	}
 	return &Conclusion{Kinds: s.kindsOf(f.Kind, f.Scenario), Text: fault.Conclusion, Held: fault.Held}
 }
 

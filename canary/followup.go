@@ -316,5 +316,5 @@ func (s *State) Advance(f FollowUp, r Result, now time.Time) (*Finding, *Conclus
 	if !over || !f.Confirmed {
 		return finding, nil
 	}
-	return finding, s.conclude(f)
+	return finding, s.conclude(f, now)
 }

@@ -18,7 +18,8 @@ func (s *State) symptoms(p Probe, r Reply) []Finding {
 			"A %s-token prompt was rejected as too long, and text was generated for it all the same.", length))
 	case p.Band.Past() && (r.Status == Answered || r.Status == CutOff && hasText):
 		findings = append(findings, p.Finding(OverLimitAccepted,
-			"A %s-token prompt was answered although the window is %s: %s.", length, FormatTokens(s.Window), whatWasRead(p, s.Window)))
+			"A %s-token prompt was answered although the window is %s: %s%s.",
+			length, FormatTokens(s.Window), reportedShort(p, s.Window), whatWasRead(p, s.Window)))
 	case r.Status == OverLimit && s.fitsEasily(p):
 		findings = append(findings, p.Finding(CapacityMismatch,
 			"A %s-token prompt was rejected as too long although the window is %s.", length, FormatTokens(s.Window)))
@@ -54,6 +55,14 @@ func (p Probe) measurable() bool {
 func (p Probe) fresh() bool {
 	return p.MarkerID == p.ID && p.Prompt.SharedBytes == 0 && p.Prompt.Form == prompt.Dense &&
 		p.Delivery.Fetch == "" && p.Delivery.ChainOn == ""
+}
+
+// reportedShort says so if the endpoint's own count shows that p was truncated.
+func reportedShort(p Probe, window int) string {
+	if reported := p.Outcome.Usage.Prompt; reported > 0 && reported <= window {
+		return "only " + FormatTokens(reported) + " tokens were reported, and "
+	}
+	return ""
 }
 
 func whatWasRead(p Probe, window int) string {

@@ -66,6 +66,9 @@ func (r *Runner) Check(ctx context.Context, p *Prober, opts CheckOptions) (*Repo
 		for i := range c.state.Faults {
 			c.state.Faults[i].Held = false // A hold outlasts a round only in a server.
 		}
+		for i := range c.state.Cells {
+			c.state.Cells[i].FaultAt = time.Time{}
+		}
 		standing := c.state.Standing(r.now())
 		c.Verdict, c.Reason = standing.Verdict, standing.Reason
 		return nil

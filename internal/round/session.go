@@ -91,7 +91,7 @@ func (s *session) stopped(ctx context.Context) error {
 	if s.halted != nil {
 		return s.halted
 	}
-	return context.Cause(ctx)
+	return ctx.Err()
 }
 
 // trouble notes what kept a probe of that cell from being clean. The first
