@@ -8,7 +8,7 @@ import json
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import gguf
 import numpy as np
@@ -16,7 +16,7 @@ from huggingface_hub import hf_hub_download
 from numpy.typing import NDArray
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-Tensor = NDArray[np.float32]
+Tensor: TypeAlias = NDArray[np.float32]
 
 
 def fetch(name: str) -> bytes:
