@@ -4,7 +4,8 @@ RACE ?= $(if $(filter true,$(CI)),1)
 # ours, and makes the tests several times slower. Exempt no package that uses generics:
 # the linker may pick its uninstrumented copies of sync's code, and report false races.
 RACE_FLAGS = -race '-gcflags=modernc.org/sqlite/lib=-race=false -d=checkptr=0'
-TEST = go test $(if $(filter 1,$(RACE)),$(RACE_FLAGS)) -timeout 15m
+# Many tests mostly wait, so more packages run at once than a small machine has cores.
+TEST = go test $(if $(filter 1,$(RACE)),$(RACE_FLAGS)) -timeout 15m -p 4
 
 # Its own module keeps the vendors' SDKs out of the binary's dependencies. Its tests
 # compare formats, and run without the race detector: the SDKs are slow to build.

@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"crosstalk/canary"
@@ -10,6 +11,8 @@ import (
 const (
 	cancelledTokens = 8192
 	followerTokens  = 1024
+	// cancelRetries is how many cancels that came too late are made again.
+	cancelRetries = 3
 )
 
 // cancelPoints spreads the cancels over a request's life. share is how much of
@@ -37,8 +40,9 @@ func (r *Run) cancel(ctx context.Context) {
 	if !ok {
 		return
 	}
-	early := false
-	for _, point := range cancelPoints {
+	early, retries := false, cancelRetries
+	for i := 0; i < len(cancelPoints); i++ {
+		point := cancelPoints[i]
 		dropped := r.cancelled(canary.Cancel, tokens, point.at, time.Duration(point.share*float64(wait)))
 		steps := []Step{dropped}
 		for _, newConnection := range []bool{false, true} {
@@ -50,7 +54,15 @@ func (r *Run) cancel(ctx context.Context) {
 		if p.Outcome.Status == canary.Unsent {
 			return
 		}
-		early = early || point.at == canary.BeforeFirstToken && p.Outcome.Status == canary.Cancelled && p.Outcome.FirstToken == 0
+		if o := p.Outcome; point.at == canary.BeforeFirstToken && o.FirstToken == 0 {
+			early = early || o.Status == canary.Cancelled
+		} else if point.at == canary.BeforeFirstToken {
+			// Too late: the measured wait included queueing. This one is nearer the truth.
+			if wait = min(wait, o.Wait()); retries > 0 {
+				i, retries = i-1, retries-1
+				continue
+			}
+		}
 		r.inTurn(ctx, r.again(p.Intent))
 	}
 	if !early {
@@ -58,15 +70,24 @@ func (r *Run) cancel(ctx context.Context) {
 	}
 }
 
-// measureWait times the first token of a prompt of that length.
+// measureWait times the first token of a prompt of that length. Of two tries it
+// takes the shorter, as a queue only ever adds.
 func (r *Run) measureWait(ctx context.Context, scenario canary.Scenario, tokens int) (time.Duration, bool) {
-	s := r.step(scenario, tokens)
-	s.Purpose, s.Delivery.Stream = canary.ToStir, true
-	o := r.inTurn(ctx, s)[0].Outcome
-	if o.FirstToken == 0 {
-		return o.Duration, o.Status != canary.Unsent
+	steps := []Step{r.step(scenario, tokens), r.step(scenario, tokens)}
+	for i := range steps {
+		steps[i].Purpose, steps[i].Delivery.Stream = canary.ToStir, true
 	}
-	return o.Wait(), true
+	var waits []time.Duration
+	for _, p := range r.inTurn(ctx, steps...) {
+		if o := p.Outcome; o.Status == canary.Unsent {
+			return 0, false
+		} else if o.FirstToken > 0 {
+			waits = append(waits, o.Wait())
+		} else {
+			waits = append(waits, o.Duration)
+		}
+	}
+	return slices.Min(waits), true
 }
 
 func (r *Run) cancelled(scenario canary.Scenario, tokens int, at canary.CancelPoint, after time.Duration) Step {

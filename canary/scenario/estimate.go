@@ -53,6 +53,9 @@ func (h *rehearsal) Send(_ context.Context, _ int, steps []Step) []Result {
 		p.MarkerID = marker.ID(h.Probes)
 		p.Outcome = canary.Outcome{Verdict: canary.Pass, Answer: canary.Right, Caught: true}
 		p.Outcome.Status, p.Outcome.ReplyID, p.Outcome.FirstToken = canary.Answered, "id", time.Second
+		if s.Delivery.CancelAt != "" {
+			p.Outcome.Status, p.Outcome.FirstToken = canary.Cancelled, 0
+		}
 		results[i].AnswerSum[0] = byte(i)
 		if cost := h.budget.Reserved(p.Intent); !s.Band.Past() {
 			h.Cost = h.Cost.Plus(cost)

@@ -141,6 +141,7 @@ func TestLongRetryAfterKeepsLaterRoundsAway(t *testing.T) {
 		t.Errorf("%d requests within the Retry-After, want only the first", requests)
 	}
 	mu.Unlock()
-	must(t, bed.Serve(t.Context(), time.Hour, time.Minute))
+	bed.Skip(10 * time.Minute)
+	must(t, bed.Serve(t.Context(), 45*time.Minute, time.Minute))
 	wantVerdict(t, bed, canary.Pass)
 }
