@@ -1,7 +1,6 @@
 package canary
 
 import (
-	"fmt"
 	"slices"
 	"time"
 )
@@ -19,44 +18,6 @@ type Result struct {
 	Checked []Scenario
 	// BrokeUntil is set if the budget refused probes, and is when it is renewed.
 	BrokeUntil time.Time
-}
-
-const (
-	// firstReplyTokens is room for a marker, two words and some chat.
-	firstReplyTokens = 96
-	mostReplyTokens  = 16384
-	mostBackends     = 512
-)
-
-// Allowance is how many tokens a reply may take.
-func (s *State) Allowance(t Target) int {
-	if t.ReplyTokens > 0 {
-		return t.ReplyTokens
-	}
-	return max(firstReplyTokens, min(s.ReplyTokens, s.Window/4))
-}
-
-// Learn takes from one probe what later ones are sized and timed by.
-func (s *State) Learn(p Probe) {
-	o := p.Outcome
-	if o.Answer == Exhausted {
-		s.ReplyTokens = max(s.ReplyTokens, min(mostReplyTokens, max(2048, 4*p.Delivery.ReplyTokens)))
-	}
-	if o.Answer != Right || !p.fresh() {
-		return
-	}
-	if p.measurable() {
-		s.Calibration.Learn(p.Prompt.Len(), o.Usage.Prompt)
-	}
-	if p.Scenario == Ladder && p.Band.Short() {
-		if s.Ends.add(!o.Head || !o.Tail); s.Ends.Total() >= recordSpan {
-			s.Ends = Tally{s.Ends.Right / 2, s.Ends.Wrong / 2}
-		}
-	}
-	if o.Verdict == Pass && o.Wait() > 0 && p.Scenario.ByLength() {
-		c := s.cell(KeyOf(p.Scenario, p.Band))
-		c.Pace = max(c.Pace, float64(int(float64(p.Tokens)/o.Wait().Seconds())))
-	}
 }
 
 // Fold updates coverage and records from a round whose findings have been
@@ -134,97 +95,3 @@ func (p Probe) Covers() bool {
 		return o.Answer == Right || o.Caught
 	}
 }
-
-func (s *State) foldParties(r Result, now time.Time) {
-	if s.Tenants == nil {
-		s.Tenants = map[string]*Party{}
-	}
-	if s.Backends == nil {
-		s.Backends = map[string]*Party{}
-	}
-	for _, p := range r.Probes {
-		if p.Outcome.Status != Answered {
-			continue
-		}
-		for _, party := range []*Party{partyOf(s.Tenants, p.Tenant), partyOf(s.Backends, p.Backend())} {
-			party.SeenAt, party.Trouble = now, ""
-			if p.Outcome.Answer == Right {
-				party.RightAt = now
-			}
-		}
-	}
-}
-
-// partyOf returns the named party, adding it if there is room. A name that is
-// empty, or one too many, gets a party that nobody keeps.
-func partyOf(parties map[string]*Party, name string) *Party {
-	if parties[name] == nil && name != "" && len(parties) < mostBackends {
-		parties[name] = &Party{}
-	}
-	if party := parties[name]; party != nil {
-		return party
-	}
-	return &Party{}
-}
-
-// Unusable notes why a tenant, or else a pinned backend, could not be probed. It
-// stands until that party's next answered probe. Call it after Fold.
-func (s *State) Unusable(tenant, backend, trouble string) {
-	if tenant != "" {
-		partyOf(s.Tenants, tenant).Trouble = trouble
-		return
-	}
-	partyOf(s.Backends, backend).Trouble = trouble
-}
-
-// foldAnswers adds the round's answers to the records of their cells and
-// backends, and reports those that have dropped too far to be chance.
-func (s *State) foldAnswers(r Result) []Finding {
-	anyRight := slices.ContainsFunc(r.Probes, func(p Probe) bool { return p.Outcome.Answer == Right })
-	var findings []Finding
-	for _, p := range r.Probes {
-		key, wrong := KeyOf(p.Scenario, p.Band), p.Outcome.Answer == Wrong
-		if !p.Marked() || s.suspectIn(key, true) {
-			continue
-		}
-		train := anyRight && !s.suspectIn(key, false)
-		cell, backend := &s.cell(key).Answers, &partyOf(s.Backends, p.Backend()).Answers
-		cell.add(wrong, train)
-		backend.add(wrong, train)
-		if !wrong {
-			continue
-		}
-		others := s.otherBackends(p.Backend())
-		if latest, ok := backend.dropped(others); ok {
-			backend.forgetRecent()
-			findings = append(findings, p.Finding(WrongAnswer, "Backend %s answered wrongly %s, against %s on the others.",
-				p.Backend(), latest.wrongOf(), others.wrongOf()))
-		} else if latest, ok := cell.dropped(cell.Record); ok {
-			findings = append(findings, p.Finding(WrongAnswer, "Answers in %s were wrong %s, against a record of %s.",
-				key, latest.wrongOf(), cell.Record.wrongOf()))
-		} else {
-			continue
-		}
-		s.Note(findings[len(findings)-1])
-	}
-	return findings
-}
-
-// Marked reports whether p's answer says anything of the engine. Models that
-// answer well in prose may be poor at tools and schemas.
-func (p Probe) Marked() bool {
-	shape, answer := p.Delivery.Shape, p.Outcome.Answer
-	return answer == Right || answer == Wrong && shape != InTool && shape != InSchema
-}
-
-func (s *State) otherBackends(name string) Tally {
-	var others Tally
-	for other, b := range s.Backends {
-		if other != name {
-			others = others.plus(b.Answers.All())
-		}
-	}
-	return others
-}
-
-func (t Tally) wrongOf() string { return fmt.Sprintf("%d of %d times", t.Wrong, t.Total()) }

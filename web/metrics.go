@@ -15,6 +15,7 @@ import (
 type Metrics struct {
 	registry                                            *prometheus.Registry
 	probes, statuses, answers, tokens, rounds, findings *prometheus.CounterVec
+	decoys                                              prometheus.Counter
 	duration, firstToken                                *prometheus.HistogramVec
 
 	mu sync.Mutex
@@ -43,6 +44,10 @@ func NewMetrics() *Metrics {
 	m.tokens = counter("crosstalk_tokens_total", "Tokens that the endpoint reported.", "direction")
 	m.rounds = counter("crosstalk_rounds_total", "Rounds that ended.", "kind", "state")
 	m.findings = counter("crosstalk_findings_total", "Findings.", "kind")
+	m.decoys = prometheus.NewCounter(prometheus.CounterOpts{
+		Name: "crosstalk_decoy_hits_total", Help: "Replies that matched part of a marker never sent: the chance rate of marker_fragment.",
+	})
+	m.registry.MustRegister(m.decoys)
 	m.duration = histogram("crosstalk_probe_duration_seconds", "Time from an answered probe's first byte to its reply's last.")
 	m.firstToken = histogram("crosstalk_first_token_seconds", "Time from the end of a streamed probe's upload to its first token.")
 	return m
@@ -75,6 +80,9 @@ func (m *Metrics) ObserveProbe(p canary.Probe) {
 func (m *Metrics) ObserveFinding(f canary.Finding) {
 	m.findings.WithLabelValues(f.Target, string(f.Kind)).Inc()
 }
+
+// ObserveDecoy counts a chance match with part of a decoy.
+func (m *Metrics) ObserveDecoy() { m.decoys.Inc() }
 
 // ObserveRound counts a round that has ended.
 func (m *Metrics) ObserveRound(r canary.Round) {

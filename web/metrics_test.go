@@ -42,6 +42,7 @@ func TestMetricsCountProbesAndReadTheStore(t *testing.T) {
 		`crosstalk_first_token_seconds_sum{target="prod"} 0.019`,
 		`crosstalk_rounds_total{kind="deep",state="completed",target="prod"} 1`,
 		`crosstalk_findings_total{kind="cross_tenant_leak",target="prod"} 1`,
+		`crosstalk_decoy_hits_total 0`,
 		`crosstalk_findings_total{kind="wrong_answer",target="prod"} 0`,
 		`crosstalk_incidents_unresolved{kind="cross_tenant_leak",severity="critical",target="prod"} 1`,
 		`crosstalk_budget_used_ratio{target="prod"} 0`,

@@ -65,7 +65,7 @@ func New(opts Options) *Service {
 	s.runner = round.New(round.Config{
 		Store: opts.Store, DataDir: opts.Config.DataDir, Logger: opts.Logger,
 		Hooks: round.Hooks{
-			Probe: s.metrics.ObserveProbe, Finding: s.found, Round: s.roundEnded,
+			Probe: s.metrics.ObserveProbe, Finding: s.found, Round: s.roundEnded, Decoy: s.metrics.ObserveDecoy,
 			Unstored: func(f canary.Finding) { s.alerts.PageDirectly(context.Background(), f) },
 		},
 	})
