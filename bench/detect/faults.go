@@ -25,6 +25,9 @@ type catch struct {
 func (b bench) eachFault(ctx context.Context) error {
 	modes := slices.DeleteFunc(slices.Clone(sim.Modes()), func(m sim.Mode) bool { return !chosen(b.modes, m) })
 	for _, background := range []float64{0, 0.95} {
+		if !chosen(b.backgrounds, fmt.Sprint(background)) {
+			continue
+		}
 		fmt.Printf("\nBackground traffic %.0f%%. Checks of %d that gave a finding; median probes and tokens to the first.\n\n| Class | Fault |", 100*background, b.seeds)
 		for _, mode := range modes {
 			fmt.Printf(" %s |", mode)

@@ -20,7 +20,7 @@ import (
 
 type bench struct {
 	seeds, parallel, replies, days int
-	faults, modes                  string
+	faults, modes, backgrounds     string
 }
 
 func main() {
@@ -30,7 +30,8 @@ func main() {
 	flag.IntVar(&b.replies, "replies", 1_000_000, "healthy replies to scan")
 	flag.IntVar(&b.days, "days", 30, "days of healthy service to simulate")
 	flag.StringVar(&b.faults, "faults", "", "only these faults, separated by commas")
-	flag.StringVar(&b.modes, "modes", "", "only these reply modes, separated by commas")
+	flag.StringVar(&b.modes, "modes", "copy,fragment,splice,loop", "the reply modes, separated by commas")
+	flag.StringVar(&b.backgrounds, "backgrounds", "", "only these shares of background traffic: 0 or 0.95")
 	only := flag.String("only", "", "only these parts: faults, cloudflare, fleet, replies, month")
 	flag.Parse()
 
