@@ -56,19 +56,37 @@ func (s *Store) setCursors(ctx context.Context, tx *sql.Tx, t canary.Target, fre
 // mostSlotsAtOnce bounds the missed slots that one transaction records.
 const mostSlotsAtOnce = 500
 
+// cursorsAtOnce bounds the cursors that one transaction moves.
+const cursorsAtOnce = 100
+
 // HandOutSlots turns every slot that is due into a round, exactly once however
 // many replicas call it. Of the slots that passed while nothing ran, only the
 // latest is run; the others are recorded as missed.
 func (s *Store) HandOutSlots(ctx context.Context, now time.Time) error {
 	due, err := queryAll(ctx, s.read, scanCursor,
-		`SELECT `+cursorColumns+` FROM cursors WHERE next_at <= $1 ORDER BY next_at, kind DESC, target`, micros(now))
+		`SELECT `+cursorColumns+` FROM cursors WHERE next_at <= $1 ORDER BY next_at, target, kind DESC`, micros(now))
 	if err != nil {
 		return fmt.Errorf("list due slots: %w", err)
 	}
-	for _, c := range due {
-		if err := s.inTx(ctx, func(tx *sql.Tx) error { return s.handOut(ctx, tx, c, now) }); err != nil {
-			return fmt.Errorf("hand out a %s slot of target %q: %w", c.entry.Kind, c.target, err)
+	for len(due) > 0 {
+		// Rounds that have just started compete for connections, so cursors that are due
+		// together share a transaction. One with many missed slots has its own.
+		n := min(len(due), cursorsAtOnce)
+		if now.Sub(due[0].next) > time.Minute {
+			n = 1
 		}
+		err := s.inTx(ctx, func(tx *sql.Tx) error {
+			for _, c := range due[:n] {
+				if err := s.handOut(ctx, tx, c, now); err != nil {
+					return fmt.Errorf("a %s slot of target %q: %w", c.entry.Kind, c.target, err)
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			return fmt.Errorf("hand out slots: %w", err)
+		}
+		due = due[n:]
 	}
 	return nil
 }
