@@ -123,3 +123,20 @@ func servePipe(c *Client, reply func(io.Writer)) {
 		return client, nil
 	}
 }
+
+func TestASwitchOfProtocolsEndsAtTheTimeout(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := clientFor(t, canary.OpenAIChat, "http://127.0.0.1", func(target *canary.Target) { target.Timeout = time.Minute })
+		servePipe(c, func(w io.Writer) {
+			_, _ = io.WriteString(w, "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n\r\n"+stranger)
+		})
+		r := c.Send(t.Context(), probe(500, canary.Delivery{}))
+		wantEnding(t, r, canary.Malformed, "not_http")
+		wantIn(t, fieldText(r), stranger)
+		if r.Duration != time.Minute {
+			t.Errorf("ended after %v", r.Duration)
+		}
+		_, err := c.Window(t.Context())
+		wantError(t, err, "not valid HTTP")
+	})
+}

@@ -89,7 +89,7 @@ func (p *place) fetchAs(ctx context.Context, tenant canary.Tenant, address strin
 	if err != nil {
 		return failedPage(ending{canary.Unsent, codeBadRequest}, 0)
 	}
-	resp, err := p.client.kept.RoundTrip(req)
+	resp, err := roundTrip(p.client.kept, req)
 	if err != nil {
 		return failedPage(cmp.Or(stopped(ctx), unreached(err)), 0)
 	}

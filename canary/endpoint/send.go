@@ -69,7 +69,7 @@ func (c *Client) exchange(ctx context.Context, q question) (canary.Reply, *readi
 	}
 
 	f.sentAt = time.Now()
-	resp, err := transport.RoundTrip(req) // A transport, unlike an http.Client, follows no redirect.
+	resp, err := roundTrip(transport, req)
 	if err != nil {
 		return c.noReply(f.receipt(cmp.Or(stopped(ctx), unreached(err))), err), nil
 	}

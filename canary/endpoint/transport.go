@@ -55,6 +55,17 @@ func newTransport(t canary.Transport) (*http.Transport, error) {
 
 var errProxyRefused = errors.New("the proxy refused the tunnel")
 
+// roundTrip sends req on a transport, which unlike an http.Client follows no
+// redirect. The body ends with the request's context, even after a switch of
+// protocols, where net/http hands over the connection and stops watching it.
+func roundTrip(t *http.Transport, req *http.Request) (*http.Response, error) {
+	resp, err := t.RoundTrip(req)
+	if err == nil && resp.StatusCode == http.StatusSwitchingProtocols {
+		context.AfterFunc(req.Context(), func() { resp.Body.Close() })
+	}
+	return resp, err
+}
+
 func tlsConfig(t canary.Transport) (*tls.Config, error) {
 	config := &tls.Config{MinVersion: tls.VersionTLS12}
 	if t.CA != "" {
