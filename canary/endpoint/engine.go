@@ -13,7 +13,8 @@ import (
 )
 
 // engineReader reads one kind of engine at a place. It returns no workers if the
-// place is not of that kind, and in any case the page that decided it.
+// place is not of that kind, and the page that decided it. With workers, a page
+// that failed says that the reading is incomplete.
 type engineReader func(ctx context.Context, p *place) ([]canary.Worker, page)
 
 // engineReaders is in the order of detection.

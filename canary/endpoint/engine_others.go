@@ -13,18 +13,34 @@ import (
 // for hybrid models, so it serves only where the label in tokens is missing.
 func readVLLM(ctx context.Context, p *place) ([]canary.Worker, page) {
 	pg := p.get(ctx, "/metrics")
+	var models page
 	pool := 0
 	for _, s := range samples(pg.body, "vllm:cache_config_info") {
 		tokens := parseCount(s.labels["kv_cache_size_tokens"])
 		if tokens == 0 {
 			tokens = parseCount(s.labels["num_gpu_blocks"]) * parseCount(s.labels["block_size"])
+			// vLLM starts only if its own window fits, unless the blocks are set by hand.
+			if tokens > 0 && parseCount(s.labels["num_gpu_blocks_override"]) == 0 {
+				models = p.get(ctx, "/v1/models")
+				tokens = max(tokens, vllmWindow(models))
+			}
 		}
 		pool = smallest(pool, tokens)
 	}
 	if pool == 0 {
 		return nil, pg
 	}
-	return []canary.Worker{p.worker(p.get(ctx, "/version").json.get("version").str(), pool)}, pg
+	version := p.get(ctx, "/version")
+	return []canary.Worker{p.worker(version.json.get("version").str(), pool)}, firstDown(version, models)
+}
+
+// vllmWindow returns the window in a list of models, if vLLM itself wrote the list.
+// The base model comes before its adapters.
+func vllmWindow(models page) int {
+	if list := models.json.get("data"); list != nil && list.first.get("owned_by").str() == "vllm" {
+		return list.first.get("max_model_len").count()
+	}
+	return 0
 }
 
 // readLlamaCpp takes one slot's context, which is what one request can use. Naming

@@ -34,17 +34,17 @@ func readSGLang(ctx context.Context, p *place) ([]canary.Worker, page) {
 
 	own := p.sglangWorker(pg.json)
 	if workers := gatewayWorkers(ctx, p, own); len(workers) > 0 {
-		return workers, page{}
+		return workers, firstDown(pg, p.get(ctx, "/engine_metrics"))
 	}
 	if own.Pool > 0 {
-		return []canary.Worker{own}, pg
+		return []canary.Worker{own}, firstDown(p.get(ctx, "/workers"))
 	}
 	// The gauges need no key.
 	for _, s := range samples(p.get(ctx, "/metrics").body, "sglang:max_total_num_tokens") {
 		own.Pool = smallest(own.Pool, parseCount(s.value))
 	}
 	if own.Pool > 0 {
-		return []canary.Worker{own}, page{}
+		return []canary.Worker{own}, firstDown(pg)
 	}
 	return nil, pg
 }

@@ -27,6 +27,14 @@ func workerInfo(mode, pool string) string {
 	return `{"version":"0.5.21","disaggregation_mode":"` + mode + `","max_total_num_tokens":` + pool + `,"api_key":"` + alphaKey + `"}`
 }
 
+func vllmBlocks(override string) string {
+	return `vllm:cache_config_info{block_size="16",num_gpu_blocks="10",num_gpu_blocks_override="` + override + `"} 1.0`
+}
+
+func vllmModels(owner string) string {
+	return `{"data":[{"id":"sim","owned_by":"` + owner + `","max_model_len":4096}]}`
+}
+
 func wantEngine(t *testing.T, got canary.Engine, kind canary.EngineKind, workers ...canary.Worker) {
 	t.Helper()
 	if got.Kind != kind || !slices.Equal(got.Workers, workers) {
@@ -50,6 +58,9 @@ func TestEngineOfOneWorker(t *testing.T) {
 vllm:cache_config_info{block_size="16",kv_cache_size_tokens="5000",note="a } b",num_gpu_blocks="10"} 1.0
 vllm:cache_config_info{engine="1",kv_cache_size_tokens="4000"} 1.0`}, canary.VLLM, canary.Worker{Version: "0.19.0+cpu", Pool: 4000}},
 		{"vLLM in blocks", pages{"/metrics": `vllm:cache_config_info{block_size="16",kv_cache_size_tokens="None",num_gpu_blocks="10"} 1.0`}, canary.VLLM, canary.Worker{Pool: 160}},
+		{"vLLM's hybrid model, whose blocks understate", pages{"/metrics": vllmBlocks("None"), "/v1/models": vllmModels("vllm")}, canary.VLLM, canary.Worker{Pool: 4096}},
+		{"vLLM's blocks set by hand", pages{"/metrics": vllmBlocks("10"), "/v1/models": vllmModels("vllm")}, canary.VLLM, canary.Worker{Pool: 160}},
+		{"vLLM under a gateway's window", pages{"/metrics": vllmBlocks("None"), "/v1/models": vllmModels("gateway")}, canary.VLLM, canary.Worker{Pool: 160}},
 		{"llama.cpp's slot", pages{"/props": `{"default_generation_settings":{"n_ctx":2048},"total_slots":2,"build_info":"b9222-abc"}`}, canary.LlamaCpp, canary.Worker{Version: "b9222-abc", Pool: 2048}},
 		{"TGI", pages{"/info": `{"max_total_tokens":4096,"max_batch_total_tokens":3000,"version":"2.0.4"}`}, canary.TGI, canary.Worker{Version: "2.0.4", Pool: 3000}},
 		{"free text as a version", pages{"/info": `{"max_total_tokens":4096,"version":"` + stranger + `"}`}, canary.TGI, canary.Worker{Pool: 4096}},
@@ -128,6 +139,38 @@ func TestNoEngineIsAnErrorOnlyWhereOneIsExpected(t *testing.T) {
 	failing.Store(true)
 	_, err := c.Engine(t.Context(), canary.EngineAuto)
 	wantError(t, err, "/server_info: the endpoint failed (HTTP 500)")
+}
+
+func TestARouteThatIsDownForNowFailsTheReading(t *testing.T) {
+	t.Parallel()
+	worker := pages{"/server_info": workerInfo("prefill", "600"), "/metrics": "sglang:max_total_num_tokens 600"}
+	gateway := pages{
+		"/server_info":    workerInfo("prefill", "900"),
+		"/workers":        `{"workers":[{"url":"http://p0","worker_type":"prefill"},{"url":"http://d0","worker_type":"decode"}]}`,
+		"/engine_metrics": `sglang_max_total_num_tokens{worker_addr="http://d0"} 600`,
+	}
+	vllm := pages{"/metrics": vllmBlocks("None"), "/version": `{"version":"0.19.0"}`, "/v1/models": vllmModels("vllm")}
+	for _, tc := range []struct {
+		pages pages
+		down  string
+	}{
+		{worker, "/server_info"}, {gateway, "/server_info"}, {gateway, "/workers"}, {gateway, "/engine_metrics"},
+		{vllm, "/version"}, {vllm, "/v1/models"},
+	} {
+		for status, fails := range map[int]bool{503: true, 429: true, 404: false, 500: false} {
+			address := serve(t, func(w http.ResponseWriter, r *http.Request) {
+				if r.URL.Path == tc.down {
+					w.WriteHeader(status)
+				} else {
+					tc.pages.ServeHTTP(w, r)
+				}
+			})
+			got, err := clientFor(t, canary.OpenAIChat, address).Engine(t.Context(), canary.EngineAuto)
+			if len(got.Workers) == 0 || (err != nil) != fails || fails && !strings.Contains(err.Error(), tc.down) {
+				t.Errorf("HTTP %d from %s: %+v, %v", status, tc.down, got, err)
+			}
+		}
+	}
 }
 
 func TestNothingIsAskedOfVendorsOrWhenReadingIsOff(t *testing.T) {

@@ -137,6 +137,20 @@ func failedPage(e ending, httpStatus int) page {
 // anything else is pointless.
 func (pg page) unanswered() bool { return pg.failure.Status != "" && pg.failure.HTTPStatus == 0 }
 
+// firstDown returns the first page that is out of reach for now, or the zero page.
+// What such a page would have told must not be taken as absent. HTTP 500 does not
+// count, since SGLang's gateway gives it for good when workers need a key or have
+// no metrics.
+func firstDown(pages ...page) page {
+	for _, pg := range pages {
+		if f := pg.failure; pg.unanswered() || f.Status == canary.Throttled || f.Status == canary.TimedOut ||
+			f.HTTPStatus >= http.StatusBadGateway && f.HTTPStatus <= http.StatusGatewayTimeout {
+			return pg
+		}
+	}
+	return page{}
+}
+
 // problem says why the page did not give what was wanted.
 func (pg page) problem() error {
 	failure := pg.failure
