@@ -22,14 +22,21 @@ func (chat) request(q question) (string, object) {
 	switch q.Shape {
 	case canary.InTool:
 		body["tools"] = q.functions()
-		body["tool_choice"] = "required"
+		q.addToolChoice(body)
 	case canary.InSchema:
-		body["response_format"] = object{
-			"type":        "json_schema",
-			"json_schema": object{"name": answerName, "strict": true, "schema": q.schema()},
-		}
+		body["response_format"] = q.responseFormat()
 	}
 	return "/chat/completions", body
+}
+
+func (q question) addToolChoice(body object) {
+	if !q.quirks.has(noToolChoice) {
+		body["tool_choice"] = "required"
+	}
+}
+
+func (q question) responseFormat() object {
+	return object{"type": "json_schema", "json_schema": object{"name": answerName, "strict": true, "schema": q.schema()}}
 }
 
 func (q question) addStream(body object) {

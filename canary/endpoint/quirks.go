@@ -1,6 +1,7 @@
 package endpoint
 
 import (
+	"net/http"
 	"regexp"
 	"strings"
 
@@ -19,6 +20,11 @@ const (
 	noSystem
 	noTools
 	noSchema
+	// noToolChoice leaves a call unforced, as thinking models demand.
+	noToolChoice
+	// namedSchema gives Workers AI a schema in OpenAI's form, which its models that
+	// speak chat completions demand.
+	namedSchema
 	// answersAtOnce and noTemperature decide the temperature: see question.greedy.
 	answersAtOnce
 	noTemperature
@@ -65,10 +71,11 @@ func (q *question) adapt() {
 
 // quirkFor returns the quirk to flip if the reply turned down a part of q that can
 // be put another way, and otherwise zero.
-func (c *Client) quirkFor(q question, status canary.Status, r *reading) quirks {
+func (c *Client) quirkFor(q question, receipt canary.Receipt, r *reading) quirks {
 	if r == nil || r.generated {
 		return 0
 	}
+	status := receipt.Status
 	// Some Workers AI models answer a request for a stream with an empty document.
 	if c.target.API == canary.WorkersAI && q.Stream && !r.streamed && r.parsed && (status == canary.Malformed || status == canary.Answered) {
 		return noStream
@@ -80,7 +87,11 @@ func (c *Client) quirkFor(q question, status canary.Status, r *reading) quirks {
 	if q.greedy() && strings.Contains(complaint, "temperature") {
 		return noTemperature
 	}
-	if !containsAny(complaint, unsupportedWordings...) {
+	if c.target.API == canary.WorkersAI && q.Shape == canary.InSchema && status == canary.Rejected &&
+		!q.quirks.has(namedSchema) && strings.Contains(complaint, "schema") {
+		return namedSchema
+	}
+	if !saysUnsupported(complaint, receipt.HTTPStatus) {
 		return 0
 	}
 	sent := "max_tokens"
@@ -93,13 +104,23 @@ func (c *Client) quirkFor(q question, status canary.Status, r *reading) quirks {
 		return completionTokens
 	case q.Stream && strings.Contains(complaint, "stream_options"):
 		return noStreamOptions
+	case q.Shape == canary.InTool && !q.quirks.has(noToolChoice) && strings.Contains(complaint, "tool_choice"):
+		return noToolChoice
 	case containsAny(complaint, shape.words...):
 		return shape.quirk
 	}
 	return 0
 }
 
-var unsupportedWordings = []string{
-	"support", "unrecognized", "unknown", "unexpected", "extra", "not permitted", "not allowed", "not enabled",
-	"requires", "must alternate", "unavailable now",
+// saysUnsupported reports whether a complaint is that something is not supported.
+// A failure that may pass has to say so plainly: there a second try can succeed by
+// chance, and the feature would go untested from then on.
+func saysUnsupported(complaint string, httpStatus int) bool {
+	if containsAny(complaint, "not support", "n't support", "unsupported", "requires --", "must alternate") {
+		return true
+	}
+	mayPass := httpStatus >= 500 || httpStatus == http.StatusRequestTimeout || httpStatus == http.StatusFailedDependency
+	return !mayPass && containsAny(complaint,
+		"support", "unrecognized", "unknown", "unexpected", "extra", "not permitted", "not allowed", "not enabled",
+		"not be enabled", "incompatible", "requires", "missing field", "unavailable now")
 }

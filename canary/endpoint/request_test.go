@@ -166,6 +166,7 @@ func TestARejectedParameterIsPutAnotherWayAndRemembered(t *testing.T) {
 		{canary.OpenAIChat, "", `"stream_options"`, "stream_options: Extra inputs are not permitted"},
 		{canary.OpenAIChat, canary.InTool, `"tools"`, "smollm2 does not support tools"},
 		{canary.OpenAIChat, canary.InSchema, `"response_format"`, "This response_format type is unavailable now"},
+		{canary.OpenAIChat, canary.InSchema, `"response_format"`, "Failed to deserialize the JSON body into the target type: response_format: missing field `value`"},
 		{canary.OpenAIChat, canary.InSystem, `"system"`, "System role not supported"},
 		{canary.WorkersAI, "", `"stream"`, ""},
 	} {
@@ -189,6 +190,64 @@ func TestARejectedParameterIsPutAnotherWayAndRemembered(t *testing.T) {
 				t.Errorf("two probes took %d requests, want 3", len(requests))
 			}
 		})
+	}
+}
+
+func TestAShapeIsKeptIfItCanBePutAnotherWay(t *testing.T) {
+	t.Parallel()
+	for _, tc := range []struct {
+		api                      canary.API
+		shape                    canary.Shape
+		rejects, response, holds string
+	}{
+		{canary.OpenAIChat, canary.InTool, `"tool_choice"`, "tool_choice 'required' is incompatible with thinking enabled", `"tools"`},
+		{canary.OpenAIChat, canary.InTool, `"tool_choice"`, "Thinking may not be enabled when tool_choice forces tool use.", `"tools"`},
+		{canary.OpenAIResponses, canary.InTool, `"tool_choice"`, "Thinking mode does not support this tool_choice", `"tools"`},
+		{canary.WorkersAI, canary.InSchema, `"json_schema":{"add`, "required properties at '/response_format/json_schema' are 'name'", `"json_schema":{"name"`},
+	} {
+		t.Run(tc.response, func(t *testing.T) {
+			address, requests := record(t, func(body string) http.HandlerFunc {
+				if strings.Contains(body, tc.rejects) {
+					return canned(400, `{"error":{"message":`+quote(tc.response)+`}}`)
+				}
+				return answering(body)
+			})
+			clientFor(t, tc.api, address).Send(t.Context(), probe(500, canary.Delivery{Shape: tc.shape}))
+			if len(requests) != 2 {
+				t.Fatalf("the probe took %d requests, want 2", len(requests))
+			}
+			<-requests
+			wantIn(t, (<-requests).body, tc.holds)
+		})
+	}
+}
+
+func TestAFailureDropsAShapeOnlyIfItSaysTheShapeIsUnsupported(t *testing.T) {
+	t.Parallel()
+	for _, tc := range []struct {
+		shape    canary.Shape
+		status   int
+		response string
+		dropped  bool
+	}{
+		{canary.InSchema, 500, "Something went wrong. For more information, contact support.", false},
+		{canary.InSystem, 500, "model requires more system memory (5 GiB) than is available", false},
+		{canary.InTool, 424, "Unexpected <class 'RuntimeError'>: invalid device function", false},
+		{canary.InTool, 500, "tools param requires --jinja flag", true},
+		{canary.InSystem, 500, "System role not supported", true},
+	} {
+		var calls atomic.Int32
+		address, _ := record(t, func(body string) http.HandlerFunc {
+			if calls.Add(1) == 1 {
+				return canned(tc.status, `{"error":{"message":`+quote(tc.response)+`}}`)
+			}
+			return answering(body)
+		})
+		c := clientFor(t, canary.OpenAIChat, address)
+		c.Send(t.Context(), probe(500, canary.Delivery{Shape: tc.shape}))
+		if dropped := quirks(c.quirks.Load()).has(shapeQuirks[tc.shape].quirk); dropped != tc.dropped || (calls.Load() == 2) != tc.dropped {
+			t.Errorf("%q: dropped %t, after %d requests", tc.response, dropped, calls.Load())
+		}
 	}
 }
 

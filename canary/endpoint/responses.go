@@ -33,7 +33,8 @@ func (responses) request(q question) (string, object) {
 	case canary.InTool:
 		tool := q.tool("parameters")
 		tool["type"], tool["strict"] = "function", false
-		body["tools"], body["tool_choice"] = []object{tool}, "required"
+		body["tools"] = []object{tool}
+		q.addToolChoice(body)
 	case canary.InSchema:
 		body["text"] = object{"format": object{"type": "json_schema", "name": answerName, "strict": true, "schema": q.schema()}}
 	}

@@ -37,7 +37,7 @@ func (c *Client) Send(ctx context.Context, req canary.Request) canary.Reply {
 		q := question{Request: req, base: c.base(req.Backend), model: c.target.Model, quirks: initial ^ flipped}
 		q.adapt()
 		reply, r := c.exchange(ctx, q)
-		quirk := c.quirkFor(q, reply.Status, r)
+		quirk := c.quirkFor(q, reply.Receipt, r)
 		if quirk != 0 && !flipped.has(quirk) && q.Fetch == "" {
 			flipped |= quirk
 			earlier = append(earlier, reply.Text.Fields...)

@@ -21,6 +21,9 @@ func (workersAI) request(q question) (string, object) {
 		body["tools"] = q.functions()
 	case canary.InSchema:
 		body["response_format"] = object{"type": "json_schema", "json_schema": q.schema()}
+		if q.quirks.has(namedSchema) {
+			body["response_format"] = q.responseFormat()
+		}
 	}
 	return (&url.URL{Path: "/run/" + q.model}).EscapedPath(), body
 }
