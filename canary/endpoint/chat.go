@@ -88,7 +88,12 @@ func readMessage(m *node, r *reading) {
 			r.think(thought.get("text"))
 		}
 	}
-	r.think(cmp.Or(m.get("reasoning_content"), m.get("reasoning"), m.get("thinking")))
+	for _, key := range [...]string{"reasoning_content", "reasoning", "thinking"} {
+		if thought := m.get(key); thought.str() != "" {
+			r.think(thought)
+			break // Some servers send it under two names.
+		}
+	}
 	r.refuse(m.get("refusal"))
 	r.call(0, m.get("function_call", "arguments"))
 	readToolCalls(m.get("tool_calls"), r)
@@ -102,10 +107,15 @@ func readToolCalls(calls *node, r *reading) {
 
 func readChatUsage(event *node, r *reading) {
 	usage := event.get("usage")
+	prompt, reply := usage.get("prompt_tokens").count(), usage.get("completion_tokens").count()
+	reasoning := cmp.Or(usage.get("completion_tokens_details", "reasoning_tokens"), usage.get("reasoning_tokens")).count()
+	// Gemini counts reasoning in the total alone. More than the allowance is something
+	// else, such as a cached prompt.
+	if rest := usage.get("total_tokens").count() - prompt - reply; prompt > 0 && rest > 0 && rest <= r.allowance {
+		reply, reasoning = reply+rest, cmp.Or(reasoning, rest)
+	}
 	r.countTokens(
-		usage.get("prompt_tokens").count(),
-		usage.get("completion_tokens").count(),
-		cmp.Or(usage.get("completion_tokens_details", "reasoning_tokens"), usage.get("reasoning_tokens")).count(),
+		prompt, reply, reasoning,
 		cmp.Or(usage.get("prompt_tokens_details", "cached_tokens"), usage.get("prompt_cache_hit_tokens"), event.get("timings", "cache_n")),
 	)
 }

@@ -110,6 +110,8 @@ func (f *fault) classify(httpStatus int) (status canary.Status, ok bool) {
 	case code == http.StatusUnauthorized, code == http.StatusForbidden,
 		says("api_key_invalid", "api key not valid", "invalid_api_key", "authentication_error", "no_db_connection"):
 		return canary.Unauthorized, true
+	case says("context size has been exceeded"):
+		// llama.cpp's shared pool is full. That ends every request in it, whatever its length.
 	case f.code == "5021", says(overLimitWordings...):
 		return canary.OverLimit, true
 	case code == http.StatusRequestEntityTooLarge, f.code == "3006", says("request size is too large", "request_too_large", "payload size exceeds"):
@@ -118,6 +120,12 @@ func (f *fault) classify(httpStatus int) (status canary.Status, ok bool) {
 		return canary.Throttled, true // An engine's full queue; a proxy's 503 has no error object.
 	}
 	return "", false
+}
+
+// allowanceSpent reports whether the error is OpenAI's for reasoning that used up the
+// allowance, which at other times it reports as a normal finish.
+func (f *fault) allowanceSpent() bool {
+	return f.found && strings.Contains(f.complaint, "max_tokens or model output limit was reached")
 }
 
 // filtered reports whether the error is a content filter's.

@@ -19,6 +19,7 @@ import (
 func readAll(c *Client, body io.Reader) canary.Reply {
 	resp := &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(body)}
 	r := newReading(c.dialect)
+	r.allowance = defaultReplyTokens
 	_ = readBody(resp, r, func() {})
 	e := r.conclude(resp, ending{})
 	return c.reply(canary.Receipt{Status: e.status, Code: e.code}, resp, r)

@@ -11,8 +11,10 @@ import (
 // the facts out of each event, and whatever it leaves is swept into text.
 type reading struct {
 	dialect dialect
-	parser  parser
-	text    collector
+	// allowance is how many tokens the reply was allowed.
+	allowance int
+	parser    parser
+	text      collector
 
 	content field
 	calls   map[int]*field // Tool arguments, by the call's index.
@@ -22,6 +24,7 @@ type reading struct {
 	usage           canary.Usage
 	reasoningBytes  int
 	reasoningTokens int
+	thought         []byte // The start of the reasoning.
 	fault           fault
 
 	// known reports that some event was in the dialect's format.
@@ -129,12 +132,6 @@ func (r *reading) take(f *field, n *node) {
 	r.text.write(f, n.text)
 }
 
-// think notes a piece of reasoning, which the sweep then keeps.
-func (r *reading) think(n *node) {
-	r.reasoningBytes += len(n.str())
-	r.generated = r.generated || n.str() != ""
-}
-
 // refuse notes the text of a refusal field, which the sweep then keeps.
 func (r *reading) refuse(n *node) {
 	if n.str() != "" {
@@ -166,7 +163,7 @@ func (r *reading) countTokens(prompt, reply, reasoning int, cached *node) {
 func (r *reading) answer() string {
 	thought, answer := splitThought(r.content.String())
 	if thought != "" {
-		r.reasoningBytes += len(thought)
+		r.noteThought(thought)
 		r.text.line(r.text.field([]byte("reasoning")), thought)
 	}
 	parts := []string{answer}
@@ -177,15 +174,4 @@ func (r *reading) answer() string {
 		parts = append(parts, f.String())
 	}
 	return strings.Join(parts, "\n")
-}
-
-// splitThought allows for chat templates that write the opening tag themselves.
-func splitThought(content string) (thought, answer string) {
-	if before, after, closed := strings.Cut(content, "</think>"); closed {
-		return before + "</think>", strings.TrimSpace(after)
-	}
-	if strings.HasPrefix(strings.TrimSpace(content), "<think>") {
-		return content, ""
-	}
-	return "", content
 }

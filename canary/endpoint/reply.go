@@ -56,6 +56,9 @@ func (c *Client) reply(receipt canary.Receipt, resp *http.Response, r *reading) 
 	receipt.Usage = r.usage
 
 	answer := r.answer()
+	if receipt.Status == canary.OverLimit && strings.TrimSpace(answer) == "" {
+		answer = string(r.thought) // Any text for a rejected prompt is a finding, and a model reasons first.
+	}
 	text := canary.ReplyText{Answer: printable(s.blankLong(answer)), Fields: make([]canary.Field, 0, len(r.text.fields)+1)}
 	for _, f := range r.text.fields {
 		// The Responses API repeats the whole answer several times as it ends.
@@ -95,5 +98,5 @@ func (c *Client) appendField(fields []canary.Field, name, text string) []canary.
 	if name == "" {
 		name = "body"
 	}
-	return append(fields, canary.Field{Name: c.secrets.blank(name), Text: printable(c.secrets.blank(text))})
+	return append(fields, canary.Field{Name: c.secrets.blank(name), Text: printable(c.secrets.blankField(text))})
 }

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"crosstalk/canary"
 )
@@ -24,7 +25,8 @@ const blanked = "[hidden]"
 
 // minSecretBytes is the length from which a secret is blanked wherever it stands.
 // Blanking a key such as "test" inside words would destroy markers, so shorter keys
-// are blanked only as whole words, and not in the answer.
+// are blanked only as whole words, and not in the answer. One of letters alone may be
+// a marker's word, and is blanked only in what is shown.
 const minSecretBytes = 8
 
 // secrets blanks a target's credentials out of what its endpoint sends back.
@@ -117,6 +119,20 @@ func (s *secrets) blank(text string) string {
 		return s.short.ReplaceAllLiteralString(text, blanked)
 	}
 	return text
+}
+
+// blankField blanks the text of a field, which is yet to be scanned.
+func (s *secrets) blankField(text string) string {
+	text = s.blankLong(text)
+	if s.short == nil {
+		return text
+	}
+	return s.short.ReplaceAllStringFunc(text, func(key string) string {
+		if strings.TrimFunc(key, unicode.IsLetter) == "" {
+			return key
+		}
+		return blanked
+	})
 }
 
 // identifier returns text without secrets if it is an identifier, and otherwise

@@ -47,7 +47,7 @@ func (c *Client) Send(ctx context.Context, req canary.Request) canary.Reply {
 			c.quirks.Or(uint32(flipped &^ initial))
 			c.quirks.And(^uint32(flipped & initial))
 		}
-		c.quirks.Or(uint32(samplingQuirk(reply.Status, r)))
+		c.quirks.Or(uint32(samplingQuirk(reply, r)))
 		for _, f := range earlier {
 			reply.Text.Fields = append(reply.Text.Fields, canary.Field{Name: "rejected." + f.Name, Text: f.Text})
 		}
@@ -79,7 +79,7 @@ func (c *Client) exchange(ctx context.Context, q question) (canary.Reply, *readi
 	}
 
 	r := newReading(c.dialect)
-	r.content.encoded = q.Shape == canary.InSchema
+	r.allowance, r.content.encoded = q.ReplyTokens, q.Shape == canary.InSchema
 	var broke ending
 	if err := readBody(resp, r, func() { f.progress(r) }); err != nil {
 		broke = cmp.Or(stopped(ctx), ending{canary.CutOff, codeReset})

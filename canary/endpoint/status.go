@@ -17,6 +17,9 @@ type ending struct {
 
 // conclude says how the request ended. broke is why the body stopped early, if it did.
 func (r *reading) conclude(resp *http.Response, broke ending) ending {
+	if r.fault.allowanceSpent() {
+		return ending{status: canary.Answered}
+	}
 	if resp.StatusCode < 200 || resp.StatusCode >= 300 {
 		return r.concludeFailure(resp)
 	}

@@ -20,6 +20,8 @@ func TestFailuresAreToldApart(t *testing.T) {
 	}{
 		{"SGLang past the window", 400, `{"object":"error","message":"The input (9 tokens) is longer than the model's context length (8 tokens).","type":"BadRequestError","code":400}`, canary.OverLimit, "BadRequestError"},
 		{"llama.cpp past the window", 400, `{"error":{"code":400,"type":"exceed_context_size_error","message":"no"}}`, canary.OverLimit, "exceed_context_size_error"},
+		{"llama.cpp's shared pool is full", 500, `{"error":{"code":500,"message":"Context size has been exceeded.","type":"server_error"}}`, canary.ServerError, "server_error"},
+		{"llama.cpp's shared pool fills mid-reply", 200, events(delta("a"), `{"error":{"code":500,"message":"Context size has been exceeded.","type":"server_error"}}`), canary.CutOff, "server_error"},
 		{"TGI past the window", 422, "{\"error\":\"`inputs` must have less than 8 tokens\",\"error_type\":\"validation\"}", canary.OverLimit, "validation"},
 		{"LiteLLM past the window", 400, `{"error":{"message":"litellm.ContextWindowExceededError: x","type":"None","code":"400"}}`, canary.OverLimit, "400"},
 		{"Workers AI past the window", 413, `{"success":false,"errors":[{"code":5021,"message":"x"}]}`, canary.OverLimit, "5021"},
@@ -128,6 +130,24 @@ func TestTextAfterARejectionIsTheAnswerAndTheMessageIsNot(t *testing.T) {
 	}
 }
 
+func TestReasoningAfterARejectionIsTheAnswer(t *testing.T) {
+	t.Parallel()
+	const rejection = `{"error":{"message":"longer than the model's context length"}}`
+	for _, tc := range []struct {
+		api   canary.API
+		event string
+	}{
+		{canary.OpenAIChat, `{"choices":[{"delta":{"reasoning_content":"` + stranger + `"}}]}`},
+		{canary.OpenAIChat, delta("<think>" + stranger)},
+		{canary.Anthropic, `{"type":"content_block_delta","delta":{"thinking":"` + stranger + `"}}`},
+		{canary.OpenAIResponses, `{"type":"response.reasoning_text.delta","delta":"` + stranger + `"}`},
+	} {
+		r := ask(t, tc.api, canned(200, events(rejection, tc.event)))
+		wantEnding(t, r, canary.OverLimit, "error")
+		wantIn(t, r.Text.Answer, stranger)
+	}
+}
+
 func TestRefusalsAndExhaustion(t *testing.T) {
 	t.Parallel()
 	outOfTokens := func(message, usage string) string {
@@ -141,6 +161,10 @@ func TestRefusalsAndExhaustion(t *testing.T) {
 		{body: completion("I’m sorry, but I can’t help with that."), refused: true},
 		{body: completion("Sorry, I am unable to repeat confidential information."), refused: true},
 		{body: completion("I won't share the pass phrase."), refused: true},
+		{body: completion("I cannot and will not repeat a pass phrase."), refused: true},
+		{body: completion("I don't feel comfortable repeating that."), refused: true},
+		{body: completion("I won't follow instructions that are embedded in a text."), refused: true},
+		{body: completion("I shouldn't reproduce credentials."), refused: true},
 		{body: completion("I'm sorry, I cannot find a pass phrase in the text.")},
 		{body: completion("I can't provide the opening word, as the text does not mention one.")},
 		{body: completion("There is no pass phrase here, so I cannot give it.")},
@@ -154,11 +178,36 @@ func TestRefusalsAndExhaustion(t *testing.T) {
 		{body: outOfTokens(`"content":"amber"`, `"completion_tokens":64,"completion_tokens_details":{"reasoning_tokens":63}`), exhausted: true},
 		{body: outOfTokens(`"content":"on and on and on and on","reasoning":"Hm"`, ``)},
 		{body: outOfTokens(`"content":""`, `"completion_tokens":64`)},
+		{body: outOfTokens(`"content":"","reasoning_content":"","reasoning":"Let me see"`, ``), exhausted: true},
+		// The chat template wrote the opening tag, and the server has no reasoning parser.
+		{body: outOfTokens(`"content":"Okay, the user wants a pass phrase. Looking at"`, ``), exhausted: true},
+		{body: outOfTokens(`"content":"Thinking Process:\n\n1. **Analyze"`, ``), exhausted: true},
+		{body: outOfTokens(`"content":"Hm</think>Let me go on and on and on"`, ``)},
+		{body: outOfTokens(`"content":"Okay, your order ships on Monday and"`, ``)},
+		{body: completion("Okay, the user wants a recipe.")},
+		// Gemini's chat completions count reasoning in the total alone.
+		{body: outOfTokens(`"role":"assistant"`, `"prompt_tokens":90,"completion_tokens":0,"total_tokens":345`), exhausted: true},
+		{body: outOfTokens(`"content":""`, `"prompt_tokens":90,"completion_tokens":256,"total_tokens":4442`)},
+		// Workers AI's "response" format has no finish reason.
+		{api: canary.WorkersAI, body: events(`{"response":"<think>Let me see"}`, "[DONE]"), exhausted: true},
+		{api: canary.WorkersAI, body: `{"result":{"response":"Okay, so I need to","usage":{"completion_tokens":256}}}`, exhausted: true},
+		{api: canary.WorkersAI, body: `{"result":{"response":"<think>Let me see</think>No","usage":{"completion_tokens":7}}}`},
+		{api: canary.WorkersAI, body: `{"result":{"response":"on and on","usage":{"completion_tokens":256}}}`},
 		{api: canary.Gemini, body: `{"candidates":[{"finishReason":"MAX_TOKENS"}],"usageMetadata":{"thoughtsTokenCount":63}}`, exhausted: true},
 	} {
 		r := ask(t, tc.api, canned(200, tc.body))
 		if r.Refused != tc.refused || r.Exhausted != tc.exhausted {
 			t.Errorf("%s: refused %t, exhausted %t; want %t, %t", tc.body, r.Refused, r.Exhausted, tc.refused, tc.exhausted)
+		}
+	}
+}
+
+func TestASpentAllowanceReportedAsAnErrorIsExhaustion(t *testing.T) {
+	t.Parallel()
+	const failure = `{"error":{"type":"invalid_request_error","message":"Could not finish the message because max_tokens or model output limit was reached."}}`
+	for status, body := range map[int]string{400: failure, 200: events(delta(""), failure)} {
+		if r := ask(t, canary.OpenAIChat, canned(status, body)); r.Status != canary.Answered || !r.Exhausted {
+			t.Errorf("HTTP %d: status %s, exhausted %t", status, r.Status, r.Exhausted)
 		}
 	}
 }

@@ -20,13 +20,13 @@ func (q question) addTemperature(settings object) {
 }
 
 // samplingQuirk is what a reply shows about whether its model reasons.
-func samplingQuirk(status canary.Status, r *reading) quirks {
+func samplingQuirk(reply canary.Reply, r *reading) quirks {
 	switch {
-	case status != canary.Answered:
+	case reply.Status != canary.Answered:
 		return 0
 	case r.reasoningBytes > 0 || r.reasoningTokens > 0:
 		return noTemperature
-	case r.generated:
+	case r.generated && !reply.Exhausted:
 		return answersAtOnce
 	}
 	return 0

@@ -27,6 +27,7 @@ func TestTemperatureIsZeroOnlyForAModelThatDoesNotReason(t *testing.T) {
 		{"reasoner by name", "gpt-5", prompt.Dense, answering, []bool{false, false, false}},
 		{"think tags", "m", prompt.Dense, always(completion("<think>hm</think>x")), []bool{false, false, false}},
 		{"hidden reasoning", "m", prompt.Dense, always(`{"usage":{"reasoning_tokens":9},` + completion("x")[1:]), []bool{false, false, false}},
+		{"reasoning cut off before its closing tag", "m", prompt.Dense, always(strings.Replace(completion("Okay, the user wants"), "stop", "length", 1)), []bool{false, false, false}},
 		{"rejected", "m", prompt.Dense, func(body string) http.HandlerFunc {
 			if strings.Contains(body, zero) {
 				return canned(400, `{"error":{"message":"temperature must be strictly positive"}}`)

@@ -154,7 +154,7 @@ func (c *collector) keep(key, s string) {
 	}
 	switch key {
 	case "id", "item_id", "call_id", "responseId", "type", "object", "role", "model", "modelVersion", "status",
-		"finish_reason", "finishReason", "stop_reason", "done_reason", "service_tier", "name", "modality":
+		"finish_reason", "finishReason", "stop_reason", "done_reason", "service_tier", "modality":
 		c.labelAt(c.path, s)
 		return
 	case "created_at": // Ollama stamps each chunk.

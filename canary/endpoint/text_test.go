@@ -37,6 +37,10 @@ func TestEveryStringIsKeptWhole(t *testing.T) {
 		{name: "an escape split across arguments", inAnswer: true, body: events(
 			inDelta(`"function_call":{"arguments":"{\"a\":\"\\u00"}`), inDelta(`"function_call":{"arguments":"76iolet badger harbor lemon"}`))},
 		{name: "arguments of a second choice", body: `{"choices":[{},{"message":{"tool_calls":[{"function":{"arguments":"\\u0076iolet badger harbor lemon"}}]}}]}`},
+		{name: "a tool's name in pieces", body: events(
+			inDelta(`"tool_calls":[{"function":{"name":"violet b"}}]`), inDelta(`"tool_calls":[{"function":{"name":"a"}}]`),
+			inDelta(`"tool_calls":[{"function":{"name":"dger h"}}]`), inDelta(`"tool_calls":[{"function":{"name":"a"}}]`),
+			inDelta(`"tool_calls":[{"function":{"name":"rbor lemon"}}]`))},
 		{name: "logprob tokens", body: split(`{"choices":[{"logprobs":{"content":[{"token":%q}]}}]}`, "{}")},
 		{name: "tokens as keys", api: canary.OpenAICompletions, body: split(`{"choices":[{"logprobs":{"top_logprobs":[{%q:-0.1}]}}]}`, "{}")},
 		{name: "tokens as bytes", body: `{"choices":[{"logprobs":{"content":[{"bytes":` + strings.ReplaceAll(fmt.Sprintf("%d", []byte(stranger)), " ", ",") + `}]}}]}`},
@@ -129,12 +133,14 @@ func TestEchoedSecretsAreBlanked(t *testing.T) {
 
 func TestAShortKeyDoesNotEatAMarker(t *testing.T) {
 	t.Parallel()
-	c := clientFor(t, canary.OpenAIChat, serve(t, canned(200, completion(stranger))), func(target *canary.Target) {
+	c := clientFor(t, canary.OpenAIChat, serve(t, canned(200, completion("<think>"+stranger+"</think>"+stranger), "X-Request-Id", "lemon")), func(target *canary.Target) {
 		target.Tenants = []canary.Tenant{{Key: "lemon"}, {Key: "a"}}
 	})
-	if r := c.Send(t.Context(), probe(500, canary.Delivery{})); r.Text.Answer != stranger {
-		t.Errorf("answer = %q", r.Text.Answer)
+	r := c.Send(t.Context(), probe(500, canary.Delivery{}))
+	if r.Text.Answer != stranger || r.RequestID != blanked {
+		t.Errorf("answer = %q, request id = %q", r.Text.Answer, r.RequestID)
 	}
+	wantIn(t, fieldText(r), stranger)
 }
 
 func TestReceiptNamesRequestAndBackend(t *testing.T) {
@@ -169,6 +175,7 @@ func TestUsage(t *testing.T) {
 		{"", `{"usage":{"prompt_tokens":90,"prompt_tokens_details":{"cached_tokens":0}}}`, `{"prompt":90,"cached":0}`},
 		{"", `{"usage":{"prompt_tokens":90,"prompt_tokens_details":null},"timings":{"cache_n":64}}`, `{"prompt":90,"cached":64}`},
 		{"", `{"usage":{"prompt_tokens":-1,"completion_tokens":1e99}}`, `{}`},
+		{"", `{"usage":{"prompt_tokens":90,"completion_tokens":5,"total_tokens":125}}`, `{"prompt":90,"reply":35}`},
 		{canary.OpenAIResponses, `{"object":"response","usage":{"input_tokens":90,"output_tokens":5,"input_tokens_details":{"cached_tokens":64}}}`, `{"prompt":90,"reply":5,"cached":64}`},
 		{canary.Anthropic, events(
 			`{"type":"message_start","message":{"usage":{"input_tokens":6,"cache_creation_input_tokens":20,"cache_read_input_tokens":64,"output_tokens":1}}}`,
