@@ -28,7 +28,7 @@ type source struct {
 	Model         string   `group:"Without a file:" env:"CROSSTALK_MODEL" help:"The model's name."`
 	Keys          []string `group:"Without a file:" env:"CROSSTALK_KEYS" name:"key" aliases:"keys" help:"One API key for each of at least two tenants; repeat it, or separate them by commas. Other users of the machine can see flags, so prefer the variable."`
 	API           string   `group:"Without a file:" env:"CROSSTALK_API" help:"The endpoint's API (default openai-chat)."`
-	ContextTokens int      `group:"Without a file:" env:"CROSSTALK_CONTEXT_TOKENS" placeholder:"N" help:"The advertised window (default: ask the endpoint)."`
+	ContextTokens string   `group:"Without a file:" env:"CROSSTALK_CONTEXT_TOKENS" placeholder:"N" help:"The advertised window, such as 1,048,576 or 128Ki (default: ask the endpoint)."`
 	Budget        string   `group:"Without a file:" env:"CROSSTALK_BUDGET" help:"The most to spend in a day: tokens, such as 5M, or money, such as $5."`
 	Price         string   `group:"Without a file:" env:"CROSSTALK_PRICE" help:"The price of a million tokens: 0.60, or 0.60/2.20 for input and output."`
 	DataDir       string   `group:"Without a file:" env:"CROSSTALK_DATA_DIR" placeholder:"DIR" help:"Holds the embedded database and the secret key (default ./crosstalk-data)."`

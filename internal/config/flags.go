@@ -4,17 +4,15 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
-	"strconv"
 	"strings"
 )
 
 // Flags describe one target without a file. Empty fields take the defaults.
 // Values are literal: ${VAR} is not expanded in them.
 type Flags struct {
-	URL, Model, API string
+	URL, Model, API, ContextTokens string
 	// Keys holds one key per tenant.
-	Keys          []string
-	ContextTokens int
+	Keys []string
 
 	Listen, DataDir, Database, SlackWebhookURL string
 	Schedule, DeepSchedule                     string
@@ -38,9 +36,7 @@ func FromFlags(f Flags) (*Config, error) {
 	target.requiredFlag("url", f.URL, "give the API's address, such as http://127.0.0.1:8000/v1, or use --config")
 	target.requiredFlag("model", f.Model, "give the model's name, as the endpoint knows it")
 	target.flag("api", "api", f.API)
-	if f.ContextTokens != 0 {
-		target.flag("context_tokens", "context-tokens", strconv.Itoa(f.ContextTokens))
-	}
+	target.flag("context_tokens", "context-tokens", f.ContextTokens)
 	target.flag("schedule", "schedule", f.Schedule)
 	target.flag("deep_schedule", "deep-schedule", f.DeepSchedule)
 	target.flag("budget", "budget", f.Budget)

@@ -9,7 +9,7 @@ func TestFlagsGiveWhatTheSameFileGives(t *testing.T) {
 	setEnvironment(t)
 	got := must(FromFlags(Flags{
 		URL: "http://127.0.0.1:8000/v1/", Model: "@cf/zai-org/glm-5.3", API: "openai-responses", Keys: []string{"a", "${b}", ""},
-		ContextTokens: 4096, Listen: "localhost:0", DataDir: "data", Database: "postgres://db/crosstalk",
+		ContextTokens: "4,096", Listen: "localhost:0", DataDir: "data", Database: "postgres://db/crosstalk",
 		SlackWebhookURL: "https://hooks.example.com/x", Schedule: "1m", DeepSchedule: "@hourly", Budget: "$5", Price: "0.60/2.20",
 	}))
 	want := must(Parse("crosstalk.yaml", []byte(`
@@ -37,7 +37,7 @@ func TestFlagErrorsNameTheFlagAndItsVariable(t *testing.T) {
 	var messages []string
 	for _, flags := range []Flags{
 		{},
-		{URL: "https://u:s3cr3t@h/v1", Model: "m", API: "openai", Keys: []string{"s3cr3t", "s3cr3t"}, ContextTokens: 100},
+		{URL: "https://u:s3cr3t@h/v1", Model: "m", API: "openai", Keys: []string{"s3cr3t", "s3cr3t"}, ContextTokens: "100"},
 		{URL: "http://h/v1", Model: "m", Keys: []string{"a", "s3cr3t b"}, Budget: "$5", Schedule: "often"},
 		{URL: "http://h/v1", Model: "m", Keys: []string{"a", "b"}, Listen: ":8080", Database: "s3cr3t", SlackWebhookURL: "s3cr3t"},
 	} {
