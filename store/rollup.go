@@ -13,12 +13,15 @@ import (
 )
 
 // grains lists the spans that outcomes are summed over, and how long each
-// grain's rows are kept. Daily ones stay.
+// grain's rows are kept. Daily and weekly ones stay. Weeks start on Monday.
 var grains = []struct{ span, keep time.Duration }{
 	{time.Minute, 26 * time.Hour},
-	{time.Hour, 35 * 24 * time.Hour},
-	{24 * time.Hour, 0},
+	{time.Hour, 35 * day},
+	{day, 0},
+	{7 * day, 0},
 }
+
+const day = 24 * time.Hour
 
 type rollupKey struct{ grain, start, step int64 }
 

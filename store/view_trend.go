@@ -130,18 +130,17 @@ func sumsOf(columns ...string) (list string) {
 // ProbedSince returns when a target's oldest outcome was, or the zero time. That
 // is to the minute for a day or so, and to the day after that.
 func (s *Store) ProbedSince(ctx context.Context, target string) (time.Time, error) {
-	fine, coarse := grains[0].span, grains[len(grains)-1].span
-	var minute, day time.Time
+	var firstMinute, firstDay time.Time
 	err := s.read.QueryRowContext(ctx, `SELECT (SELECT min(start) FROM rollups WHERE target = $1 AND grain = $2),
 		(SELECT min(start) FROM rollups WHERE target = $1 AND grain = $3)`,
-		target, int64(fine.Seconds()), int64(coarse.Seconds())).Scan(timeColumn{&minute}, timeColumn{&day})
+		target, int64(time.Minute.Seconds()), int64(day.Seconds())).Scan(timeColumn{&firstMinute}, timeColumn{&firstDay})
 	if err != nil {
 		return time.Time{}, fmt.Errorf("read the age of target %q: %w", target, err)
 	}
-	if minute.Truncate(coarse).Equal(day) {
-		return minute, nil
+	if firstMinute.Truncate(day).Equal(firstDay) {
+		return firstMinute, nil
 	}
-	return day, nil
+	return firstDay, nil
 }
 
 // Crossing counts the whole markers of one tenant that came back to another, or to itself.

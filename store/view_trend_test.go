@@ -23,6 +23,8 @@ func TestTrendSumsByColumnAndStepAtEveryGrain(t *testing.T) {
 			5 * time.Minute: "[0 512: 2 pass 100ms] [0 741455: 0 pass 50ms] [1 0: 0 pass 50ms] ",
 			time.Hour:       "[0 512: 2 pass 100ms] [0 741455: 0 pass 50ms] [1 0: 0 pass 50ms] ",
 			24 * time.Hour:  "[0 512: 1 pass 50ms] [1 0: 0 pass 50ms] [1 512: 2 pass 100ms] [1 741455: 0 pass 50ms] ",
+			// Noon is on a Tuesday, so the day before is in its week.
+			7 * 24 * time.Hour: "[1 0: 0 pass 50ms] [1 512: 3 pass 150ms] [1 741455: 0 pass 50ms] ",
 		} {
 			cells, err := s.Trend(t.Context(), "prod", store.ColumnsUntil(viewNoon, width, 2))
 			teststore.Must(t, err)

@@ -93,16 +93,17 @@ func storeHistory(ctx context.Context, db *sql.DB, first, last, newest int, now 
 			CASE WHEN wrong THEN 'suspect' ELSE 'pass' END, CASE WHEN wrong THEN 'wrong' ELSE 'right' END, '', 'stop',
 			'req_0123456789abcdef0123456789abcdef', 'chatcmpl-0123456789abcdef01234567', '', '\x` + fmt.Sprintf("%064x", 0) + `' FROM ` + series,
 	}
-	for grain, keep := range map[int]time.Duration{60: 26 * time.Hour, 3600: 35 * 24 * time.Hour, 86400: 500 * 24 * time.Hour} {
+	const day, monday = 24 * time.Hour, 4 * 86400_000_000 // The first one, in microseconds: weeks start on it.
+	for grain, keep := range map[int]time.Duration{60: 26 * time.Hour, 3600: 35 * day, 86400: 500 * day, 7 * 86400: 500 * day} {
 		if int64(newest-last)*microsApart > keep.Microseconds() {
 			continue
 		}
 		statements = append(statements, fmt.Sprintf(`INSERT INTO rollups
-			SELECT target, %[1]d, at - at %% (%[1]d * 1000000::bigint), (SELECT floor(2 ^ (ceil(ln(tokens::float8) / ln(2::float8) * per) / per))
+			SELECT target, %[1]d, at - (at - %[4]d) %% (%[1]d * 1000000::bigint), (SELECT floor(2 ^ (ceil(ln(tokens::float8) / ln(2::float8) * per) / per))
 				FROM (SELECT CASE WHEN tokens > 2048 THEN 8::float8 ELSE 2 END AS per) p), count(*), 0, count(*) FILTER (WHERE wrong), 0,
 				count(*) FILTER (WHERE NOT wrong), count(*) FILTER (WHERE NOT wrong), count(*) FILTER (WHERE wrong),
 				sum(tokens), 13 * count(*), count(*), 500000 * count(*), count(*), 200000 * count(*)
-			FROM %[2]s WHERE at > %[3]d GROUP BY 1, 3, 4 ON CONFLICT DO NOTHING`, grain, series, now.Add(-keep).UnixMicro()))
+			FROM %[2]s WHERE at > %[3]d GROUP BY 1, 3, 4 ON CONFLICT DO NOTHING`, grain, series, now.Add(-keep).UnixMicro(), monday))
 	}
 	if last == newest {
 		statements = append(statements, fmt.Sprintf(`SELECT setval(pg_get_serial_sequence('probes', 'id'), %d)`, newest),
