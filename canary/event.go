@@ -34,6 +34,8 @@ const (
 	Deployed      EventType = "deployed" // rollout
 	Paused        EventType = "paused"
 	Resumed       EventType = "resumed"
+	// LeakedOut is in a donor's log when its marker came back on another target.
+	LeakedOut EventType = "leaked_out" // finding_id, probe_id
 )
 
 // Events about an incident.

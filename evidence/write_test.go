@@ -48,6 +48,32 @@ func TestPackHoldsItsPeriodAndTargetsAndNothingSecret(t *testing.T) {
 	})
 }
 
+func TestLeakIntoAnotherTargetShowsInTheDonorsPack(t *testing.T) {
+	eachSite(t, func(x *site) {
+		x.check("prod", march(1))
+		x.check("prod", march(2))
+		r, err := x.s.BeginCheck(x.Context(), teststore.Target("staging"), march(2))
+		must(x, err)
+		leak := canary.Finding{
+			Kind: canary.CrossTenantLeak, Target: "staging", At: march(2), RoundID: r.ID,
+			Donor: &canary.Donor{ProbeID: 1, Target: "prod", Tenant: "alpha", At: march(1)},
+		}
+		for range 2 { // As after a lost connection.
+			must(x, x.s.Record(x.Context(), store.Batch{Round: r, Findings: []canary.Finding{leak}}, march(2)))
+		}
+
+		pack, sum := x.pack(days(2, 2, "prod"))
+		if sum.Result != summary.Leak || len(sum.Targets[0].Events) != 1 || x.problems(pack) != "" {
+			x.Errorf("result = %s, events = %+v, problems = %q", sum.Result, sum.Targets[0].Events, x.problems(pack))
+		}
+		wantIn(x, "the conclusion", string(pack["report.html"].Data), "Text sent to prod came back in a reply from a target that")
+		wantIn(x, "the actions", string(pack["report.html"].Data), "A marker sent by tenant alpha came back in a reply from target staging.")
+		if _, sum := x.pack(days(1, 1, "prod")); sum.Result == summary.Leak {
+			x.Error("the day before the leak has it too")
+		}
+	})
+}
+
 func TestRecordsEnteredLateCountOnTheirOwnDay(t *testing.T) {
 	eachSite(t, func(x *site) {
 		target := teststore.Target("prod")

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"fmt"
 	"time"
 
 	"crosstalk/canary"
@@ -51,7 +52,19 @@ func (s *Store) insertFinding(ctx context.Context, tx *sql.Tx, f canary.Finding,
 	if err != nil {
 		return err
 	}
-	return s.enter(ctx, tx, f.Target, findingRecord, id)
+	if err := s.enter(ctx, tx, f.Target, findingRecord, id); err != nil {
+		return err
+	}
+	if f.Kind.Verdict() != canary.Leak || donor.Target == "" || donor.Target == f.Target {
+		return nil
+	}
+	// Without this, evidence for the donor's target alone would show no leak.
+	_, err = s.insertEvent(ctx, tx, canary.Event{
+		At: f.At, Type: canary.LeakedOut, Target: donor.Target, Actor: canary.System,
+		Text:   fmt.Sprintf("A marker sent by tenant %s came back in a reply from target %s.", donor.Tenant, f.Target),
+		Detail: map[string]string{"finding_id": fmt.Sprint(id), "probe_id": fmt.Sprint(donor.ProbeID)},
+	})
+	return err
 }
 
 func findingStored(ctx context.Context, tx *sql.Tx, f canary.Finding) (bool, error) {

@@ -52,7 +52,7 @@ func (d *Document) actions() {
 		switch kind := canary.EventType(a.Type); {
 		case kind == canary.Expired:
 			expiries++
-		case kind == canary.RiskAccepted, kind == canary.Drilled, kind == canary.ConfigChanged && a.At < d.src.Scope.From:
+		case kind == canary.RiskAccepted, kind == canary.Drilled, kind == canary.LeakedOut, kind == canary.ConfigChanged && a.At < d.src.Scope.From:
 		default:
 			t.row(stamp(a.At), a.target, eventName(a.Event), a.Actor, eventDetail(a.Event))
 		}

@@ -111,6 +111,9 @@ func (d *Document) verdictText() string {
 				"Section 2 lists the findings, and section 6 what was done.",
 				where, number(n), count(s.Probes.Sighted(), "probe"))
 		}
+		if slices.ContainsFunc(those, (*summary.Target).LeakedOut) {
+			return "Text sent to " + where + " came back in a reply from a target that this report does not cover. Section 6 says when, and from which."
+		}
 		return "A leak that was found earlier on " + where + " was still unresolved in this period. See section 6."
 	case summary.Suspect:
 		return "On " + where + " the service showed signs that come before, or along with, leaks. No test secret came back whole. See section 6."

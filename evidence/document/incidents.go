@@ -56,6 +56,7 @@ func (d *Document) incidents() {
 		d.add(paragraph(count(alone, "finding") + " joined no incident, having come from a spot check or being of an accepted kind. " +
 			"Section 2 counts all findings, and findings.csv describes each."))
 	}
+	d.leaksOut()
 	for _, i := range all[:min(len(all), mostTimelines)] {
 		d.timeline(i)
 	}
@@ -76,6 +77,20 @@ func resolution(i *summary.Incident) cell {
 		return cell{Text: "Fixed, not confirmed by a retest", Tone: warning}
 	default:
 		return cell{Text: sentence(i.Resolution)}
+	}
+}
+
+// leaksOut lists the leaks whose finding and incident are another target's.
+func (d *Document) leaksOut() {
+	out := table{Columns: []column{words("When", 12), words("Sent to", 17), words("Detail", 71)}}
+	for _, t := range d.src.Targets {
+		for _, e := range ofType(t.Events, canary.LeakedOut) {
+			out.row(stamp(e.At), label(t), eventDetail(e))
+		}
+	}
+	if len(out.Rows) > 0 {
+		d.add(heading{2, "Leaks into other targets"})
+		d.addTable(out, "", "events.csv")
 	}
 }
 

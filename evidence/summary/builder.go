@@ -151,7 +151,7 @@ func (l *Log) Close() error {
 		s.Administration = t.Activity
 		return nil
 	}
-	quiet := len(l.days) == 0 && len(served) == 0 && len(t.Incidents) == 0 && len(t.Findings) == 0 && t.Expired == 0
+	quiet := len(l.days) == 0 && len(served) == 0 && len(t.Incidents) == 0 && len(t.Findings) == 0 && t.Expired == 0 && !t.LeakedOut()
 	if quiet && !slices.Contains(l.scope.Targets, t.Name) {
 		return nil
 	}

@@ -43,9 +43,14 @@ func stood(t *Target, scope Scope, verdict canary.Verdict) bool {
 	return slices.ContainsFunc(t.Incidents, func(i *Incident) bool { return canary.Kind(i.Kind).Verdict() == verdict && i.StoodIn(scope) })
 }
 
+// LeakedOut reports whether a marker sent to the target came back on another in the period.
+func (t *Target) LeakedOut() bool {
+	return slices.ContainsFunc(t.Events, func(e Event) bool { return canary.EventType(e.Type) == canary.LeakedOut })
+}
+
 func resultOf(t *Target, scope Scope) Result {
 	switch {
-	case t.Probes.Leak > 0 || stood(t, scope, canary.Leak):
+	case t.Probes.Leak > 0 || t.LeakedOut() || stood(t, scope, canary.Leak):
 		return Leak
 	case stood(t, scope, canary.Suspect):
 		return Suspect
