@@ -14,9 +14,12 @@ import (
 type drillCommand struct {
 	onCallActor
 	Receiver []string `placeholder:"NAME" help:"Only this receiver. May be repeated. Default: all."`
+
+	SlackWebhookURL string `group:"Without a file:" env:"CROSSTALK_SLACK_WEBHOOK_URL" placeholder:"URL" help:"Where alerts go."`
 }
 
 func (cmd *drillCommand) Run(ctx context.Context, c *console) error {
+	cmd.slackWebhookURL = cmd.SlackWebhookURL
 	failed := false
 	err := cmd.act(ctx, c, func(o onCall, actor string) (string, error) {
 		receivers, err := cmd.receivers(o.cfg)
@@ -50,7 +53,9 @@ func (cmd *drillCommand) receivers(cfg *config.Config) ([]string, error) {
 	for _, r := range cfg.Alerts {
 		all = append(all, r.Name)
 	}
-	if len(all) == 0 {
+	if len(all) == 0 && cmd.Config == "" {
+		return nil, errors.New("there is no receiver to page; set CROSSTALK_SLACK_WEBHOOK_URL as for serve, or give --config")
+	} else if len(all) == 0 {
 		return nil, errors.New("the config has no receivers, so nobody would be paged; add one under alerts")
 	}
 	for _, name := range cmd.Receiver {

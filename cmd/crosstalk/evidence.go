@@ -2,10 +2,8 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
-	"crosstalk/internal/config"
 	"crosstalk/store"
 )
 
@@ -19,19 +17,6 @@ type evidenceCommands struct {
 	Hold       holdCommand       `cmd:"" help:"Place, lift or list legal holds, which stop expiry and erasure."`
 	Expire     expireCommand     `cmd:"" help:"Apply retention now. A server does so by itself."`
 	Secret     secretCommands    `cmd:"" help:"Rotate the secret key, or carry on after losing it."`
-}
-
-// withStore runs fn on the config's store.
-func withStore(ctx context.Context, c *console, path string, fn func(*config.Config, *store.Store) error) error {
-	cfg, err := config.LoadOffline(path)
-	if err != nil {
-		return err
-	}
-	s, err := c.openStore(ctx, cfg)
-	if err != nil {
-		return err
-	}
-	return errors.Join(fn(cfg, s), s.Close())
 }
 
 // enterNow signs a command's own act into the ledger, since no server may be

@@ -9,10 +9,13 @@ import (
 	"crosstalk/store"
 )
 
-type expireCommand struct{ onCallConfig }
+// expireCommand needs a file: the default periods could delete what a config keeps.
+type expireCommand struct {
+	Config string `short:"c" required:"" env:"CROSSTALK_CONFIG" placeholder:"FILE" help:"The config file, which gives the periods."`
+}
 
 func (cmd expireCommand) Run(ctx context.Context, c *console) error {
-	return withStore(ctx, c, cmd.Config, func(cfg *config.Config, s *store.Store) error {
+	return storage{Config: cmd.Config}.withStore(ctx, c, func(cfg *config.Config, s *store.Store) error {
 		n, err := evidence.Expire(ctx, s, cfg.Retention)
 		if enterNow(ctx, c, s); err != nil {
 			return err

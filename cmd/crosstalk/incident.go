@@ -23,7 +23,7 @@ type incidentCommands struct {
 }
 
 type incidentListCommand struct {
-	onCallConfig
+	storage
 	All    bool        `help:"Include resolved incidents."`
 	Target string      `help:"Only this target's."`
 	Kind   canary.Kind `help:"Only this kind."`
@@ -41,6 +41,11 @@ func (cmd *incidentListCommand) Run(ctx context.Context, c *console) error {
 			if _, err := o.store.State(ctx, cmd.Target); err != nil {
 				return nameUnknownTarget(err, cmd.Target)
 			}
+		}
+		if served, err := o.store.EverServed(ctx); err != nil {
+			return err
+		} else if !served {
+			fmt.Fprintln(c.err, "warning: no server has used this database, and only serve opens incidents")
 		}
 		incidents, err := o.store.Incidents(ctx, store.IncidentFilter{Target: cmd.Target, Kind: cmd.Kind, Unresolved: !cmd.All, Limit: cmd.Limit})
 		switch {

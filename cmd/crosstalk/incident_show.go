@@ -13,7 +13,7 @@ import (
 )
 
 type incidentShowCommand struct {
-	onCallConfig
+	storage
 	ID     int64  `arg:"" help:"The incident's id."`
 	Format string `default:"text" enum:"text,json" help:"text or json."`
 }

@@ -10,10 +10,10 @@ import (
 	"crosstalk/store"
 )
 
-type keyCommand struct{ onCallConfig }
+type keyCommand struct{ storage }
 
 func (cmd keyCommand) Run(ctx context.Context, c *console) error {
-	return withStore(ctx, c, cmd.Config, func(_ *config.Config, s *store.Store) error {
+	return cmd.withStore(ctx, c, func(_ *config.Config, s *store.Store) error {
 		signer, err := s.Signer()
 		if err == nil {
 			_, err = fmt.Fprintln(c.out, signer.PublicKey())
@@ -22,10 +22,10 @@ func (cmd keyCommand) Run(ctx context.Context, c *console) error {
 	})
 }
 
-type checkpointCommand struct{ onCallConfig }
+type checkpointCommand struct{ storage }
 
 func (cmd checkpointCommand) Run(ctx context.Context, c *console) error {
-	return withStore(ctx, c, cmd.Config, func(_ *config.Config, s *store.Store) error {
+	return cmd.withStore(ctx, c, func(_ *config.Config, s *store.Store) error {
 		signed, err := evidence.Checkpoints(ctx, s)
 		_, writeErr := c.out.Write(signed)
 		return errors.Join(err, writeErr)

@@ -96,7 +96,9 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 		return nil
 	case err != nil:
 		return fmt.Errorf("%w (see crosstalk --help)", err)
-	default:
-		return command.Run()
 	}
+	if err := checkOneSource(command); err != nil {
+		return err
+	}
+	return command.Run()
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,11 +27,6 @@ type onCallCommands struct {
 	Drill    drillCommand     `cmd:"" help:"Send a labelled test page to the receivers. Exits 1 if any fails."`
 }
 
-// onCallConfig is the flag of every on-call command.
-type onCallConfig struct {
-	Config string `required:"" placeholder:"FILE" env:"CROSSTALK_CONFIG" help:"The config file of the service."`
-}
-
 // onCall is the service as a command sees it.
 type onCall struct {
 	cfg    *config.Config
@@ -39,28 +35,18 @@ type onCall struct {
 }
 
 // with runs fn on the config's store, routed as a server would route it.
-func (f onCallConfig) with(ctx context.Context, c *console, fn func(onCall) error) error {
-	cfg, err := config.LoadOffline(f.Config)
-	if err != nil {
-		return err
-	}
-	s, err := c.openStore(ctx, cfg)
-	if err != nil {
-		return err
-	}
-	baseURL := cfg.ExternalURL
-	if baseURL == "" {
-		baseURL = "http://" + cfg.Listen
-	}
-	// A command prints its own results, so the dispatcher's log is not wanted.
-	alerts := alert.New(s, (&console{err: io.Discard}).logger())
-	alerts.Configure(cfg, baseURL)
-	return errors.Join(fn(onCall{cfg, s, alerts}), s.Close())
+func (f storage) with(ctx context.Context, c *console, fn func(onCall) error) error {
+	return f.withStore(ctx, c, func(cfg *config.Config, s *store.Store) error {
+		// A command prints its own results, so the dispatcher's log is not wanted.
+		alerts := alert.New(s, (&console{err: io.Discard}).logger())
+		alerts.Configure(cfg, cmp.Or(cfg.ExternalURL, "http://"+cfg.Listen))
+		return fn(onCall{cfg, s, alerts})
+	})
 }
 
 // onCallActor is the flags of a command whose doing is recorded.
 type onCallActor struct {
-	onCallConfig
+	storage
 	As string `placeholder:"NAME" help:"Who is doing this, for the record. Default: the OS user."`
 }
 

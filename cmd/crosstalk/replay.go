@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 
+	"crosstalk/canary"
 	"crosstalk/canary/marker"
 	"crosstalk/internal/config"
 	"crosstalk/internal/round"
@@ -20,6 +21,15 @@ type replayCommand struct {
 }
 
 func (c *replayCommand) Run(ctx context.Context, con *console) error {
+	if c.Print {
+		return c.withStore(ctx, con, func(_ *config.Config, s *store.Store) error {
+			probe, err := c.recorded(ctx, s)
+			if err == nil {
+				_, err = io.Copy(con.out, probe.Prompt.Reader())
+			}
+			return err
+		})
+	}
 	cfg, err := c.load(con, config.Flags{})
 	if err != nil {
 		return err
@@ -29,14 +39,8 @@ func (c *replayCommand) Run(ctx context.Context, con *console) error {
 		return err
 	}
 	defer s.Close()
-	probe, err := s.Probe(ctx, marker.ID(c.Probe))
-	if errors.Is(err, store.ErrNotFound) {
-		return fmt.Errorf("there is no probe %d in this database; it may have expired", c.Probe)
-	} else if err != nil {
-		return err
-	}
-	if c.Print {
-		_, err := io.Copy(con.out, probe.Prompt.Reader())
+	probe, err := c.recorded(ctx, s)
+	if err != nil {
 		return err
 	}
 	targets, err := pickTargets(cfg, []string{probe.Target})
@@ -46,4 +50,12 @@ func (c *replayCommand) Run(ctx context.Context, con *console) error {
 	return c.probeOnce(ctx, con, cfg, s, targets, func(r *round.Runner, p *round.Prober, _ func(int)) (*round.Report, error) {
 		return r.Replay(ctx, p, probe.Intent)
 	})
+}
+
+func (c *replayCommand) recorded(ctx context.Context, s *store.Store) (canary.Probe, error) {
+	probe, err := s.Probe(ctx, marker.ID(c.Probe))
+	if errors.Is(err, store.ErrNotFound) {
+		err = fmt.Errorf("there is no probe %d in this database; it may have expired", c.Probe)
+	}
+	return probe, err
 }

@@ -18,7 +18,7 @@ import (
 )
 
 type reportCommand struct {
-	onCallConfig
+	storage
 	From   string   `required:"" placeholder:"DAY" help:"The first UTC day, such as 2027-03-01."`
 	To     string   `required:"" placeholder:"DAY" help:"The last UTC day, which is included."`
 	Out    string   `required:"" placeholder:"DIR" help:"A new or empty folder for the pack."`
@@ -33,7 +33,7 @@ func (cmd reportCommand) Run(ctx context.Context, c *console) (err error) {
 	if o.To, err = parseReportDay("--to", cmd.To); err != nil {
 		return err
 	}
-	return withStore(ctx, c, cmd.Config, func(cfg *config.Config, s *store.Store) error {
+	return cmd.withStore(ctx, c, func(cfg *config.Config, s *store.Store) error {
 		o.Configured = evidence.Configured(cfg)
 		sum, err := evidence.Write(ctx, s, o, cmd.Out)
 		if err != nil {

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"crosstalk/canary"
-	"crosstalk/internal/config"
 	"crosstalk/internal/keys"
 	"crosstalk/store"
 )
@@ -98,7 +97,7 @@ func (cmd secretResetCommand) Run(ctx context.Context, c *console) error {
 		return errors.New("a reset gives up all stored reply text, and changes the public key that auditors hold; " +
 			"if the secret key is truly lost, stop every replica and run this again with --give-up-replies")
 	}
-	cfg, err := config.LoadOffline(cmd.Config)
+	cfg, err := cmd.loadOffline(c)
 	if err != nil {
 		return err
 	}

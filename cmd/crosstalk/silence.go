@@ -65,7 +65,7 @@ func silenceScope(m store.Silence) string {
 	return scope
 }
 
-type silenceListCommand struct{ onCallConfig }
+type silenceListCommand struct{ storage }
 
 func (cmd *silenceListCommand) Run(ctx context.Context, c *console) error {
 	return cmd.with(ctx, c, func(o onCall) error {

@@ -20,3 +20,33 @@ func TestContextTokensFlagIsReadAsTheFileReadsIt(t *testing.T) {
 		}
 	}
 }
+
+func TestFlagThatAFileWouldOverrideIsRefused(t *testing.T) {
+	t.Parallel()
+	path := writeConfig(t, embedded(t), "http://127.0.0.1:1", "    context_tokens: 4096\n")
+	for _, args := range [][]string{
+		{"--budget", "1M", "plan"}, {"--url", "http://127.0.0.1:2", "check"}, {"--listen", "127.0.0.1:0", "serve"}, {"--data-dir", t.TempDir(), "key"},
+	} {
+		code, _, stderr := execute(t, args[2], "--config", path, args[0], args[1])
+		if wantAll(t, stderr, args[0]+" is for use without a config file"); code != couldNotRun {
+			t.Errorf("%q: exit %d, want 2", args, code)
+		}
+	}
+}
+
+func TestTypedConfigWinsOverVariablesLeftFromEarlier(t *testing.T) {
+	path := writeConfig(t, embedded(t), "http://127.0.0.1:1", "    context_tokens: 4096\n")
+	t.Setenv("CROSSTALK_URL", "http://127.0.0.1:2/v1")
+	t.Setenv("CROSSTALK_MODEL", "other")
+	code, stdout, stderr := execute(t, "plan", "--config", path)
+	wantAll(t, stdout, "prod: sim")
+	if wantAll(t, stderr, "ignores CROSSTALK_URL, CROSSTALK_MODEL"); code != 0 {
+		t.Errorf("exit %d, want 0", code)
+	}
+
+	t.Setenv("CROSSTALK_CONFIG", path)
+	code, _, stderr = execute(t, "plan")
+	if wantAll(t, stderr, "both CROSSTALK_CONFIG and CROSSTALK_URL"); code != couldNotRun {
+		t.Errorf("with both as variables: exit %d, want 2", code)
+	}
+}

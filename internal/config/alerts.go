@@ -145,7 +145,7 @@ func finishReceivers(root *node, c *configDraft) {
 				r.Name = name
 			}
 		}
-		if !slices.ContainsFunc(c.Targets, func(t canary.Target) bool { return hasLabels(t, r.Labels) }) {
+		if len(r.Labels) > 0 && !slices.ContainsFunc(c.Targets, func(t canary.Target) bool { return hasLabels(t, r.Labels) }) {
 			n.at("labels").warn("match no target, so this receiver gets no incident; check them against the targets' labels")
 		}
 	}

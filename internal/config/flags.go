@@ -3,7 +3,9 @@ package config
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -25,12 +27,7 @@ type Flags struct {
 // give. The target is named after the model, and the tenants alpha, bravo and so
 // on. Every error is an *Error, whose problems name a flag and its variable.
 func FromFlags(f Flags) (*Config, error) {
-	s := newSource("", ".")
-	root := &node{source: s, shape: mapping}
-	root.flag("listen", "listen", f.Listen)
-	root.flag("data_dir", "data-dir", f.DataDir)
-	root.flag("database", "database", f.Database)
-
+	root := f.root()
 	target := root.add("targets", mapping)
 	target.flag("name", "model", nameAfter(f.Model))
 	target.requiredFlag("url", f.URL, "give the API's address, such as http://127.0.0.1:8000/v1, or use --config")
@@ -51,12 +48,45 @@ func FromFlags(f Flags) (*Config, error) {
 		given := tenant.add("key", scalar)
 		given.text, given.label = key, keysLabel
 	}
+	return root.source.read(root)
+}
+
+// FromFlagsOffline is FromFlags for commands that send no probe. The result has
+// no target, and the target's flags are not read.
+func FromFlagsOffline(f Flags) (*Config, error) {
+	root := f.root()
+	root.source.targetless = true
+	return root.source.read(root)
+}
+
+// root returns all that the flags say, but for the target.
+func (f Flags) root() *node {
+	root := &node{source: newSource("", "."), shape: mapping}
+	root.flag("listen", "listen", f.Listen)
+	root.flag("data_dir", "data-dir", f.DataDir)
+	root.flag("database", "database", f.Database)
 	if f.SlackWebhookURL != "" {
 		slack := root.add("alerts", mapping)
 		slack.flag("type", "", string(Slack))
 		slack.flag("webhook_url", "slack-webhook-url", f.SlackWebhookURL)
 	}
-	return s.read(root)
+	return root
+}
+
+// flagVariables stand for the flags, where there is no file.
+var flagVariables = strings.Fields(`CROSSTALK_URL CROSSTALK_MODEL CROSSTALK_KEYS CROSSTALK_API CROSSTALK_CONTEXT_TOKENS
+	CROSSTALK_BUDGET CROSSTALK_PRICE CROSSTALK_DATA_DIR CROSSTALK_DATABASE CROSSTALK_LISTEN CROSSTALK_SCHEDULE
+	CROSSTALK_DEEP_SCHEDULE CROSSTALK_SLACK_WEBHOOK_URL`)
+
+// warnOfIdleVariables names the flags' variables that are set and that the file
+// does not use, since one may be a budget or a database that is relied on.
+func (s *source) warnOfIdleVariables() {
+	idle := slices.DeleteFunc(slices.Clone(flagVariables), func(name string) bool {
+		return os.Getenv(name) == "" || slices.ContainsFunc(s.lines, func(line string) bool { return strings.Contains(line, "${"+name) })
+	})
+	if len(idle) > 0 {
+		(&node{source: s}).warn("ignores %s; beside a file, a variable counts only where the file names it, as in ${%s}", strings.Join(idle, ", "), idle[0])
+	}
 }
 
 const keysLabel = "--key (CROSSTALK_KEYS)"

@@ -49,3 +49,28 @@ func TestFlagErrorsNameTheFlagAndItsVariable(t *testing.T) {
 	}
 	golden(t, "testdata/flags.txt", strings.Join(messages, "\n"))
 }
+
+func TestOfflineFlagsNeedNoTarget(t *testing.T) {
+	setEnvironment(t)
+	t.Setenv(secretKeyVariable, "a-s3cr3t-key-of-some-length")
+	flags := Flags{
+		URL: "http://h/v1", Model: "m", Keys: []string{"a", "b"},
+		DataDir: "data", Database: "postgres://db/crosstalk", SlackWebhookURL: "https://hooks.example.com/x",
+	}
+	want := must(FromFlags(flags))
+	want.Targets, flags.URL, flags.Model, flags.Keys = nil, "", "", nil
+	equal(t, "config", must(FromFlagsOffline(flags)), want)
+
+	_, err := FromFlagsOffline(Flags{Database: "db"})
+	wantError(t, err, "--database (CROSSTALK_DATABASE): is not a Postgres URL")
+}
+
+func TestFileWarnsOfTheFlagsVariablesThatItIgnores(t *testing.T) {
+	setEnvironment(t)
+	t.Setenv("CROSSTALK_DATABASE", "postgres://u:s3cr3t@db/crosstalk")
+	t.Setenv("CROSSTALK_BUDGET", "5M")
+	equal(t, "warnings", parse(t, oneTarget("budget: ${CROSSTALK_BUDGET}")).Warnings, []Problem{{
+		File:    "testdata/test.yaml",
+		Message: "ignores CROSSTALK_DATABASE; beside a file, a variable counts only where the file names it, as in ${CROSSTALK_DATABASE}",
+	}})
+}

@@ -47,8 +47,10 @@ type source struct {
 	name    string // Empty for flags.
 	dir     string // Where relative paths start.
 	offline bool
-	lines   []string
-	root    *node
+	// targetless is set for flags that say only where the records and alerts go.
+	targetless bool
+	lines      []string
+	root       *node
 
 	values   int               // Counted towards maxValues.
 	files    map[string]string // Text by path.
@@ -68,7 +70,9 @@ func (s *source) readText(data []byte) (*Config, error) {
 		s.failLine(0, fmt.Sprintf("cannot be read (%v); share settings through defaults", errTooLarge))
 		return s.read(nil)
 	}
-	return s.read(s.parse(data))
+	root := s.parse(data)
+	s.warnOfIdleVariables()
+	return s.read(root)
 }
 
 // read checks the configuration under root, which is nil after a problem.
@@ -76,7 +80,11 @@ func (s *source) read(root *node) (*Config, error) {
 	var c Config
 	if s.root = root; root != nil {
 		root.children = slices.DeleteFunc(root.children, isAside)
-		c = configForm.read(root).Config
+		form := configForm
+		if s.targetless {
+			form = targetlessForm
+		}
+		c = form.read(root).Config
 	}
 	if problems := s.problems.sorted(); len(problems) > 0 {
 		return nil, &Error{Problems: problems}

@@ -2,6 +2,7 @@ package config
 
 import (
 	"os"
+	"slices"
 	"strings"
 
 	"crosstalk/canary"
@@ -16,11 +17,18 @@ type configDraft struct {
 	pools map[string]canary.Caps
 }
 
-var configForm = section(configDraft{Config: Config{
+var defaultConfig = configDraft{Config: Config{
 	Listen:    "127.0.0.1:8080",
 	Alerting:  defaultAlerting,
 	Retention: defaultRetention,
-}}, configFields, finishConfig)
+}}
+
+var (
+	configForm     = section(defaultConfig, configFields, finishConfig)
+	targetlessForm = section(defaultConfig, func(c *configDraft) []field {
+		return slices.DeleteFunc(configFields(c), func(f field) bool { return f.name == "targets" })
+	}, finishConfig)
+)
 
 var secretKeyForm = checked(lineSecretForm, checkUnguessable)
 
