@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"crosstalk/canary"
+	"crosstalk/canary/scenario"
 	"crosstalk/evidence"
 	"crosstalk/internal/config"
 	"crosstalk/internal/round"
@@ -75,6 +76,9 @@ func (o outputFlags) probeOnce(ctx context.Context, con *console, cfg *config.Co
 				defer p.Close()
 				reports[i], err = probe(runner, p, func(probes int) { progress.planned(t.Name, probes) })
 			}
+			if err != nil && ctx.Err() != nil {
+				err = fmt.Errorf("the check of target %q was interrupted", t.Name)
+			}
 			if errs[i] = err; err != nil {
 				reports[i] = unfinished(t, reports[i], err)
 			}
@@ -89,15 +93,15 @@ func (o outputFlags) probeOnce(ctx context.Context, con *console, cfg *config.Co
 		errs = append(errs, tidy(ctx, s, cfg.Retention))
 	}
 
-	// What was found is reported, and sets the status, even if the run was cut short.
+	// A run that was cut short still shows what it did, but never as a pass.
 	err, verdict := errors.Join(errs...), worstOf(reports)
-	if err != nil && verdict != canary.Leak && verdict != canary.Suspect {
+	if err != nil && verdict == canary.Pass {
 		return err
 	} else if err != nil {
 		fmt.Fprintln(con.err, "crosstalk:", err)
 	}
 	if o.ShowReplies {
-		if err := showReplies(ctx, con, s, reports); err != nil {
+		if err := showReplies(context.WithoutCancel(ctx), con, s, reports); err != nil {
 			fmt.Fprintln(con.err, "crosstalk:", err)
 		}
 	}
@@ -105,10 +109,14 @@ func (o outputFlags) probeOnce(ctx context.Context, con *console, cfg *config.Co
 	if err := write(con, reports); err != nil {
 		return fmt.Errorf("write the result: %w", err)
 	}
-	if verdict != canary.Pass {
+	switch {
+	case verdict == canary.Pass:
+		return nil
+	case verdict == canary.Blind && err != nil:
+		return exitCode(couldNotRun)
+	default:
 		return exitCode(verdict.ExitCode())
 	}
-	return nil
 }
 
 // tidy enters what was recorded in the ledger, and applies retention where no
@@ -124,14 +132,25 @@ func tidy(ctx context.Context, s *store.Store, keep config.Retention) error {
 	return err
 }
 
-// unfinished makes sure that a check that did not end shows as no better than blind.
+// unfinished makes sure that a check that did not end, and the scenario that it
+// was in, show as no better than blind.
 func unfinished(t canary.Target, r *round.Report, err error) *round.Report {
 	if r == nil {
 		r = &round.Report{Target: t, State: &canary.State{}}
 	}
 	if len(r.Findings) == 0 {
-		r.Verdict, r.Reason = canary.Blind, err.Error()
+		r.Verdict, r.Reason = canary.Blind, "It did not finish: "+err.Error()+"."
 	}
+	if len(r.Probes) > 0 {
+		last := r.Probes[len(r.Probes)-1]
+		for i, c := range r.State.Cells {
+			if c.Key() == canary.KeyOf(last.Scenario, last.Band) {
+				r.State.Cells[i].Trouble = "Cut short."
+			}
+		}
+	}
+	// A scenario whose probes never left would blame the endpoint for what it did not see.
+	r.State.Untested = scenario.LeftOut(t)
 	return r
 }
 
