@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os/user"
-	"strconv"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -102,12 +101,7 @@ func parseMoment(flag, text string, start time.Time) (time.Time, error) {
 			return t, nil
 		}
 	}
-	if count, ok := strings.CutSuffix(text, "d"); ok {
-		if days, err := strconv.ParseUint(count, 10, 16); err == nil {
-			return start.UTC().AddDate(0, 0, int(days)), nil
-		}
-	}
-	if d, err := time.ParseDuration(text); err == nil && d >= 0 {
+	if d, err := config.ParseDuration(text); err == nil {
 		return start.Add(d), nil
 	}
 	return time.Time{}, fmt.Errorf("%s %.60q is not a time; write a length such as 90m or 7d, a UTC day such as 2027-03-01, or a time with its zone such as 2027-03-01T22:00Z", flag, text)

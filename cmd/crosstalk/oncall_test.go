@@ -119,3 +119,12 @@ func TestDrillWithoutAServerSendsOnlyItsOwnPages(t *testing.T) {
 		t.Errorf("Slack got %d posts, want the drill's alone", got)
 	}
 }
+
+func TestWhenTakesTheLengthsThatTheConfigTakes(t *testing.T) {
+	start := time.Date(2027, 3, 1, 0, 0, 0, 0, time.UTC)
+	for text, hours := range map[string]time.Duration{"120m": 2, "7d": 168, "2w": 336, "1d12h": 36, "30 days": 720} {
+		if got, err := parseMoment("--until", text, start); err != nil || got.Sub(start) != hours*time.Hour {
+			t.Errorf("%s = %v, %v; want %d hours on", text, got, err, hours)
+		}
+	}
+}

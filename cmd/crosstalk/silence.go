@@ -37,9 +37,12 @@ func (cmd *silenceAddCommand) Run(ctx context.Context, c *console) error {
 		return errors.New("say what to silence: either --all, or any of --target, --kind and --label")
 	}
 	now := time.Now()
-	from, err := parseMoment("--from", cmp.Or(cmd.From, "0s"), now)
-	if err != nil {
-		return err
+	from := now
+	if cmd.From != "" {
+		var err error
+		if from, err = parseMoment("--from", cmd.From, now); err != nil {
+			return err
+		}
 	}
 	until, err := parseMoment("--until", cmd.Until, from)
 	if err != nil {

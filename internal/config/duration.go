@@ -32,8 +32,8 @@ var (
 	errMinutesOrMonths = errors.New("could mean minutes or months; write min or mo")
 )
 
-// parseDuration reads terms such as 90s, 1h30m, 7d and "13 months".
-func parseDuration(text string) (time.Duration, error) {
+// ParseDuration reads terms such as 90s, 1h30m, 7d and "13 months".
+func ParseDuration(text string) (time.Duration, error) {
 	errForm := errors.New("is not a length of time; write one above zero with its unit, such as 90s, 15m, 3h or 7d")
 	var total float64
 	for rest := typographic.Replace(text); rest != ""; {
@@ -67,7 +67,7 @@ func parseDuration(text string) (time.Duration, error) {
 	return time.Duration(math.Round(total)), nil
 }
 
-var durationForm = single(typed("string"), parseDuration)
+var durationForm = single(typed("string"), ParseDuration)
 
 var bareMinutesPattern = regexp.MustCompile(`^[0-9.]+ ?m$`)
 
@@ -77,17 +77,17 @@ var retentionForm = single(typed("string"), func(text string) (time.Duration, er
 	if bareMinutesPattern.MatchString(text) {
 		return 0, errMinutesOrMonths
 	}
-	return parseDuration(text)
+	return ParseDuration(text)
 })
 
 var scheduleForm = single(typed("string"), parseSchedule)
 
 // parseSchedule returns a spec that schedule.Parse accepts. It adds the units
-// of parseDuration to @every, and reads a duration alone as @every.
+// of ParseDuration to @every, and reads a duration alone as @every.
 func parseSchedule(text string) (string, error) {
 	spec := strings.Join(strings.Fields(text), " ")
 	interval := strings.TrimPrefix(spec, "@every ")
-	if d, err := parseDuration(interval); err == nil {
+	if d, err := ParseDuration(interval); err == nil {
 		if same, _ := time.ParseDuration(interval); same != d {
 			interval = d.String()
 		}

@@ -99,7 +99,7 @@ func TestCounts(t *testing.T) {
 }
 
 func TestDurations(t *testing.T) {
-	spellings(t, parseDuration, map[string]time.Duration{
+	spellings(t, ParseDuration, map[string]time.Duration{
 		"250ms": 250 * time.Millisecond, "1h30m": 90 * time.Minute, "1h 30min": 90 * time.Minute, "1.5h": 90 * time.Minute,
 		"7d": 7 * day, "30 days": 30 * day, "2w": 14 * day, "13mo": 397 * day, "13 months": 397 * day, "1y": 365 * day,
 		"30": 0, "0s": 0, "-5m": 0, "5M": 0, "1:30": 0, "5 fortnights": 0, "999y": 0, "": 0,
