@@ -1,10 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os/user"
 	"sync"
 	"time"
 
@@ -166,10 +166,7 @@ func worstOf(reports []*round.Report) canary.Verdict {
 const mostShown = 20
 
 func showReplies(ctx context.Context, con *console, s *store.Store, reports []*round.Report) error {
-	actor := "unknown user"
-	if u, err := user.Current(); err == nil {
-		actor = u.Username
-	}
+	actor := cmp.Or(osActor(), "unknown user")
 	for _, r := range reports {
 		shown := 0
 		for _, verdict := range []canary.Verdict{canary.Leak, canary.Suspect, canary.Blind} {

@@ -3,10 +3,8 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"os/user"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -40,31 +38,6 @@ func (f storage) with(ctx context.Context, c *console, fn func(onCall) error) er
 		alerts := alert.New(s, (&console{err: io.Discard}).logger())
 		alerts.Configure(cfg, cmp.Or(cfg.ExternalURL, "http://"+cfg.Listen))
 		return fn(onCall{cfg, s, alerts})
-	})
-}
-
-// onCallActor is the flags of a command whose doing is recorded.
-type onCallActor struct {
-	storage
-	As string `placeholder:"NAME" help:"Who is doing this, for the record. Default: the OS user."`
-}
-
-// act runs fn as the actor, and prints the line that it returns.
-func (f onCallActor) act(ctx context.Context, c *console, fn func(o onCall, actor string) (string, error)) error {
-	actor := f.As
-	if actor == "" {
-		u, err := user.Current()
-		if err != nil {
-			return errors.New("the OS user has no name; give yours with --as")
-		}
-		actor = u.Username
-	}
-	return f.with(ctx, c, func(o onCall) error {
-		line, err := fn(o, actor)
-		if line != "" && err == nil {
-			_, err = fmt.Fprintln(c.out, alert.Printable(line))
-		}
-		return err
 	})
 }
 

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/user"
 	"strings"
 	"time"
 
@@ -101,9 +100,9 @@ func (cmd secretResetCommand) Run(ctx context.Context, c *console) error {
 	if err != nil {
 		return err
 	}
-	actor := cmd.As
-	if u, err := user.Current(); err == nil && actor == "" {
-		actor = u.Username
+	actor, err := cmd.actor()
+	if err != nil {
+		return err
 	}
 	reset, err := store.ResetKeys(ctx, storeConfig(cfg, c.logger()), actor, cmd.Reason, time.Now())
 	if err != nil {
