@@ -128,3 +128,9 @@ func TestWhenTakesTheLengthsThatTheConfigTakes(t *testing.T) {
 		}
 	}
 }
+
+func TestSilenceWarnsOfALabelThatNoTargetHas(t *testing.T) {
+	sh := newOnCallShell(t, "defaults: {labels: {team: a}}")
+	sh.want(0, "silence add --label tema=a --until 2h --reason upgrade", "no target of this config has those labels")
+	wantNone(t, sh.want(0, "silence add --label team=a --until 2h --reason upgrade"), "warning")
+}

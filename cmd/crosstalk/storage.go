@@ -51,7 +51,10 @@ func (f storage) withStore(ctx context.Context, c *console, fn func(*config.Conf
 		return err
 	}
 	s, err := c.openStore(ctx, cfg)
-	if err != nil {
+	if errors.Is(err, store.ErrWrongSecretKey) && f.Config == "" && f.DataDir == "" && cfg.Database != "" {
+		// The key is far more likely elsewhere than lost, so a reset is not suggested.
+		return fmt.Errorf("%w; beside --database, give the --data-dir or the CROSSTALK_SECRET_KEY that serve was given", store.ErrWrongSecretKey)
+	} else if err != nil {
 		return err
 	}
 	return errors.Join(fn(cfg, s), s.Close())

@@ -44,6 +44,11 @@ func TestServerStartedFromFlagsIsRunWithTheSameFlags(t *testing.T) {
 		crosstalk("pause sim", "sim is paused")
 		crosstalk("replay 1 --print", "pass phrase")
 
+		if where.Database != "" {
+			_, _, stderr := execute(t, "key", "--database", string(where.Database))
+			wantAll(t, stderr, "give the --data-dir")
+		}
+
 		pack, now := filepath.Join(t.TempDir(), "pack"), time.Now().UTC()
 		crosstalk("report --from "+now.AddDate(0, 0, -1).Format(time.DateOnly)+" --to "+now.Format(time.DateOnly)+" --out "+pack, "A leak was found")
 		if code, stdout, _ := execute(t, "verify", pack, "--key", crosstalk("key", "crosstalk+")); code != 0 {
