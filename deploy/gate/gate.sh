@@ -1,6 +1,9 @@
 #!/bin/sh
 # A deploy gate: succeeds only if crosstalk check gives pass, and writes crosstalk-junit.xml.
 # Usage: gate.sh [CONFIG]
+
+# The data folder holds replies and their key, so it stays out of this script's own.
+export GATE_DATA_DIR="${GATE_DATA_DIR:-$PWD/crosstalk-data}"
 crosstalk check --config "${1:-$(dirname "$0")/crosstalk.yaml}" --format junit >crosstalk-junit.xml
 status=$?
 
