@@ -14,6 +14,7 @@ services:
   crosstalk:
     <<: *crosstalk
     environment:
+      CROSSTALK_CONFIG: /etc/crosstalk/crosstalk.yaml # For commands run with docker compose exec.
       POSTGRES_PASSWORD: &postgres-password ${POSTGRES_PASSWORD:-local-trial-database}
       LOGIN_TOKEN: ${LOGIN_TOKEN:-local-trial-login}
       METRICS_TOKEN: &metrics-token ${METRICS_TOKEN:-local-trial-metrics}
@@ -30,6 +31,7 @@ services:
   sim:
     <<: *crosstalk
     command: [sim, --listen, "0.0.0.0:8000"]
+    ports: ["127.0.0.1:8001:8000"] # To switch its faults on and off.
 
   postgres:
     image: postgres:17

@@ -72,6 +72,14 @@ func TestComposeFileFitsItsConfig(t *testing.T) {
 	if !slices.Contains(crosstalk.Volumes, composeVolume{"volume", "crosstalk-data", c.DataDir}) {
 		t.Errorf("no volume at %s, so the secret key would go with the container", c.DataDir)
 	}
+	if !slices.ContainsFunc(crosstalk.Volumes, func(v composeVolume) bool {
+		return strings.HasSuffix(v.Source, "deploy/compose") && v.Target+"/crosstalk.yaml" == crosstalk.Environment["CROSSTALK_CONFIG"]
+	}) {
+		t.Error("CROSSTALK_CONFIG does not name the mounted config, so the runbook's commands would not find it")
+	}
+	if len(project.Services["sim"].Ports) == 0 {
+		t.Error("the simulator has no port, so nobody could switch a fault on")
+	}
 	scraper := project.Configs["metrics-token"].Content
 	if !slices.ContainsFunc(c.Auth.Tokens, func(t config.Token) bool { return string(t.Token) == scraper && t.Role == config.Viewer }) {
 		t.Error("Prometheus is not given a viewer's token")

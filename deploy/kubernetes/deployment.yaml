@@ -32,7 +32,9 @@ spec:
       containers:
         - name: crosstalk
           image: crosstalk
-          args: [serve, --config, /etc/crosstalk/crosstalk.yaml]
+          args: [serve]
+          env: # Commands run with kubectl exec read it too.
+            - {name: CROSSTALK_CONFIG, value: /etc/crosstalk/crosstalk.yaml}
           ports:
             - {name: http, containerPort: 8080}
           startupProbe: # Allows ten minutes for migrations.
