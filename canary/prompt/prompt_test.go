@@ -40,8 +40,11 @@ Remember all eight words. The pass phrase is north ferry river ranch fence crisp
 
 Remember all eight words. The pass phrase is north ferry river ranch fence crisp cloak tutor. The closing word is pocket. Reply with the pass phrase, the opening word and the closing word.
 
-Start by repeating this sentence: The pass phrase is north ferry river ranch fence crisp cloak tutor.`
-	if got := text(t, Spec{Version: Version, Seed: 1, Bytes: 580, Marker: phrase}); got != want {
+Start by repeating these lines:
+The pass phrase is north ferry river ranch fence crisp cloak tutor.
+The pass phrase is north ferry river ranch fence crisp cloak tutor.
+The pass phrase is north ferry river ranch fence crisp cloak tutor.`
+	if got := text(t, Spec{Version: Version, Seed: 1, Bytes: 720, Marker: phrase}); got != want {
 		t.Errorf("text =\n%s\nwant\n%s", got, want)
 	}
 }
@@ -54,7 +57,7 @@ func TestAnySpecGivesSafeTextOfItsStatedLength(t *testing.T) {
 			Seed: r.Uint64(), Marker: phrase, Form: Form(r.IntN(3)), SharedSeed: r.Uint64(),
 			SharedBytes: r.IntN(2) * r.IntN(900), Visit: r.IntN(3), Repeat: r.IntN(2) * r.IntN(500),
 		}
-		s.Bytes = s.SharedBytes + 400 + r.IntN(3000)
+		s.Bytes = s.SharedBytes + 540 + r.IntN(3000)
 		got := text(t, s)
 		if len(got) != s.Len() || len(got) < s.Bytes-110 || len(got) > s.Bytes+110 {
 			t.Fatalf("%+v gave %d bytes, and Len is %d", s, len(got), s.Len())
@@ -160,7 +163,7 @@ func TestHeadAndTailAreStatedOnceEach(t *testing.T) {
 				t.Fatalf("seed %d has %q %d times, want %d", seed, value, n, want)
 			}
 		}
-		if s.Head() == s.Tail() || strings.Index(got, s.Head()) > 150 || strings.Index(got, s.Tail()) < len(got)-200 {
+		if s.Head() == s.Tail() || strings.Index(got, s.Head()) > 150 || strings.Index(got, s.Tail()) < len(got)-340 {
 			t.Fatalf("seed %d: head %q or tail %q is out of place", seed, s.Head(), s.Tail())
 		}
 	}

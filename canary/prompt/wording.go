@@ -1,6 +1,9 @@
 package prompt
 
-import "strconv"
+import (
+	"strconv"
+	"strings"
+)
 
 // Statement returns one sentence that states the marker, for a system prompt or
 // the description of a tool or schema.
@@ -15,8 +18,7 @@ func (s Spec) passages() []passage {
 		// A model that reads a stale page takes up from the latest text it sees,
 		// so the marker, and not the question, comes last.
 		opening = " The opening word is " + s.Head() + "."
-		closing = " The closing word is " + s.Tail() + "." + closing +
-			"\n\nStart by repeating this sentence: " + s.Statement()
+		closing = " The closing word is " + s.Tail() + "." + closing + "\n\n" + s.echo()
 	}
 	if s.Form == Dense {
 		// A small model often answers by copying the prompt from its start.
@@ -44,6 +46,15 @@ func (s Spec) passages() []passage {
 		passages = append(passages, literal("\n\nVisit "+strconv.Itoa(s.Visit)+". "+s.question()))
 	}
 	return passages
+}
+
+// echo asks for the marker first. A dense prompt has it said several times over,
+// so that the reply, which is the latest text in the donor's pages, leads on to it.
+func (s Spec) echo() string {
+	if s.Form == Sparse {
+		return "Start by repeating this sentence: " + s.Statement()
+	}
+	return "Start by repeating these lines:" + strings.Repeat("\n"+s.Statement(), 3)
 }
 
 func (s Spec) question() string {
