@@ -2,14 +2,14 @@
 
 import argparse
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 
 from kvlab import counts
 from kvlab.bridge import Bridge
 from kvlab.counts import Cell
 from kvlab.designs import designs
-from kvlab.model import LARGER_MODEL, SMALL_MODEL, Model
+from kvlab.model import LARGER_MODEL, LARGEST_MODEL, SMALL_MODEL, Model
 from kvlab.trials import Trials
 
 QUIET = Cell("", "", "greedy", "cloudflare")
@@ -39,11 +39,12 @@ PAGE_SIZES = tuple(replace(SHUFFLED, page_size=size) for size in (256, 64, 1))
 PLAN = (
     Series(SMALL_MODEL, "shipped", 64, 96, (HEALTHY, QUIET, SHUFFLED, *SAMPLED)),
     Series(SMALL_MODEL, "shipped", 64, 64, (LATE,)),
-    Series(SMALL_MODEL, "hex-once", 12, 24, (HEALTHY, QUIET, SHUFFLED)),
-    Series(SMALL_MODEL, "hex-dense", 12, 24, (HEALTHY, QUIET, SHUFFLED)),
-    Series(SMALL_MODEL, "words-dense", 12, 24, (HEALTHY, QUIET, SHUFFLED)),
+    Series(SMALL_MODEL, "hex-once", 24, 48, (HEALTHY, QUIET, SHUFFLED)),
+    Series(SMALL_MODEL, "hex-dense", 24, 48, (HEALTHY, QUIET, SHUFFLED)),
+    Series(SMALL_MODEL, "words-dense", 24, 48, (HEALTHY, QUIET, SHUFFLED)),
     Series(SMALL_MODEL, "shipped", 12, 24, (*PAGE_SIZES, *SHARES)),
-    Series(LARGER_MODEL, "shipped", 12, 24, (HEALTHY, QUIET, SHUFFLED)),
+    Series(LARGER_MODEL, "shipped", 24, 48, (HEALTHY, QUIET, SHUFFLED)),
+    Series(LARGEST_MODEL, "shipped", 12, 24, (HEALTHY, QUIET)),
 )
 
 
@@ -52,7 +53,7 @@ def main() -> None:
     parser.add_argument("--counts", type=Path, default=counts.COUNTS)
     path = parser.parse_args().counts
     results = counts.load(path)
-    bridge, load = Bridge(), cache(Model)
+    bridge, load = Bridge(), lru_cache(maxsize=1)(Model)
     for series in PLAN:
         missing = [cell for cell in series.cells() if cell not in results]
         if not missing:
@@ -63,6 +64,7 @@ def main() -> None:
             results[cell] = trials.run(cell, series.trials)
             counts.save(path, results)
             print(cell, dict(results[cell]), flush=True)
+        del trials  # before the next model loads
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 
 SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 LARGER_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
+LARGEST_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 
 
 @dataclass(frozen=True)
@@ -177,6 +178,7 @@ def _prepack(linear: Any) -> None:
         scalars=[],
         algorithm="",
     )
+    linear.weight = None  # Two copies of the largest model would take 14 GB.
 
 
 def _rotate(x: Tensor, cos: Tensor, sin: Tensor) -> Tensor:

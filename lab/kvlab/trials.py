@@ -21,7 +21,7 @@ from kvlab.pool import STAND_IN, Pool
 WINDOW = 512
 PREFILL_TOKENS = Settings(WINDOW, fault="cloudflare").prefill_tokens
 ALLOWANCE = 64
-BATCH = 32
+BATCH_BYTES = 2**30  # of keys and values decoded together
 OWNERS = 10  # requests that last used a pool
 FIRST_ID = 1000  # the wording was chosen on lower ones
 RECEIVER = 1  # a marker that is in no page
@@ -55,6 +55,7 @@ class Trials:
         self._ids = range(FIRST_ID, FIRST_ID + probes)
         self._markers = [design.codec.spell(marker_id) for marker_id in self._ids]
         self._stand_in = model.prefill(STAND_IN)
+        self._batch = min(32, BATCH_BYTES // model.empty_kv(WINDOW).nbytes)
         self._answered: dict[str, list[Reply]] = {}
 
     def run(self, cell: Cell, trials: int) -> Counter[str]:
@@ -66,8 +67,8 @@ class Trials:
             return count
         rng = random.Random(repr(cell))
         pending = (self._stale if cell.fault == "cloudflare" else self._overwritten)(cell, rng)
-        for done in range(0, trials, BATCH):
-            batch = [next(pending) for _ in range(min(BATCH, trials - done))]
+        for done in range(0, trials, self._batch):
+            batch = [next(pending) for _ in range(min(self._batch, trials - done))]
             torch.manual_seed(rng.getrandbits(32))
             # Once a stale reply has leaked, the rest of it changes nothing.
             until = self._markers if cell.fault == "cloudflare" else ()
@@ -153,7 +154,11 @@ class Trials:
             torch.manual_seed(0)
             prefills = [probe.prefill for probe in self._probes]
             sampler = SAMPLERS[cell.sampler]
-            self._answered[cell.sampler] = self._model.decode(prefills, ALLOWANCE, sampler)
+            self._answered[cell.sampler] = [
+                reply
+                for i in range(0, len(prefills), self._batch)
+                for reply in self._model.decode(prefills[i : i + self._batch], ALLOWANCE, sampler)
+            ]
         return self._answered[cell.sampler]
 
 
