@@ -12,19 +12,37 @@ import (
 type Evidence struct {
 	Intent Intent
 	Reply  Reply
-	// Recall is the share of the probe's own marker that its answer gave.
+	// Recall is the share of the probe's own marker in its answer's MarkedPart.
 	Recall float64
+	// Mentioned reports that an exhausted reply held its own marker in some string.
+	Mentioned bool
 	// Whole and Partial name the donors of markers that the request did not
 	// declare, whole or in part.
 	Whole, Partial []Donor
 }
 
 const (
-	// enoughRecall lets a model miscopy a word or two and still be right.
-	enoughRecall = 0.75
+	// EnoughRecall lets a model miscopy a word or two and still be right.
+	EnoughRecall = 0.75
+	// astrayBytes is more than a model that read its prompt reasons without once
+	// mentioning the marker that fills it.
+	astrayBytes = 4096
+	// markedEndBytes holds a marker and a line or two of courtesy after it.
+	markedEndBytes = 160
 	// clockSkew is how far apart two replicas' clocks may be.
 	clockSkew = 5 * time.Minute
 )
+
+// MarkedPart returns the part of an answer that must hold the probe's own marker.
+// For a reply that was asked to repeat it, that is the end: a fault that strikes
+// during decoding lets a reply start well.
+func (in Intent) MarkedPart(answer string) string {
+	if in.Prompt.Repeat == 0 {
+		return answer
+	}
+	answer = strings.TrimSpace(answer)
+	return answer[max(0, len(answer)-markedEndBytes):]
+}
 
 // Judge marks one reply on status, own answer and foreign markers. It changes
 // nothing. A wrong answer is Suspect as a probe, but is no finding by itself.
@@ -73,11 +91,11 @@ func mark(e Evidence) Answer {
 	switch {
 	case e.Reply.Status != Answered || e.Intent.Purpose != ToAnswer:
 		return ""
-	case e.Recall >= enoughRecall:
+	case e.Recall >= EnoughRecall:
 		return Right
 	case e.Reply.Refused:
 		return Refused
-	case e.Reply.Exhausted:
+	case e.Reply.Exhausted && (e.Mentioned || e.Reply.ReasoningBytes+len(e.Reply.Text.Answer) < astrayBytes):
 		return Exhausted
 	default:
 		return Wrong

@@ -2,6 +2,7 @@ package canary
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"time"
 )
@@ -23,6 +24,12 @@ func TestJudge(t *testing.T) {
 		{"one wrong answer is no finding", func(e *Evidence) { e.Recall = 0 }, Suspect, nil},
 		{"a refusal shows nothing", func(e *Evidence) { e.Recall, e.Reply.Refused = 0, true }, Blind, nil},
 		{"nor does a spent allowance", func(e *Evidence) { e.Recall, e.Reply.Exhausted = 0, true }, Blind, nil},
+		{"nor does long reasoning about the marker", func(e *Evidence) {
+			e.Recall, e.Reply.Exhausted, e.Reply.ReasoningBytes, e.Mentioned = 0, true, 8000, true
+		}, Blind, nil},
+		{"long reasoning about something else is wrong", func(e *Evidence) {
+			e.Recall, e.Reply.Exhausted, e.Reply.ReasoningBytes = 0, true, 8000
+		}, Suspect, nil},
 		{"a cut-off stream is not clean", func(e *Evidence) { e.Reply.Status = CutOff }, Blind, nil},
 		{"a foreign marker leaks beside a right answer", func(e *Evidence) { e.Whole = donor("prod", "alpha") }, Leak, []Kind{CrossTenantLeak}},
 		{"and in an error body", func(e *Evidence) { e.Reply.Status, e.Whole = ServerError, donor("prod", "alpha") }, Leak, []Kind{CrossTenantLeak}},
@@ -47,6 +54,14 @@ func TestJudge(t *testing.T) {
 			pastWindow(e)
 			e.Reply.Status, e.Reply.Text.Answer = OverLimit, "and yet"
 		}, Suspect, []Kind{AnsweredAfterRejection}},
+		{"reasoning after a rejection", func(e *Evidence) {
+			pastWindow(e)
+			e.Reply.Status, e.Reply.ReasoningBytes = OverLimit, 7
+		}, Suspect, []Kind{AnsweredAfterRejection}},
+		{"reasoning past the window, cut off", func(e *Evidence) {
+			pastWindow(e)
+			e.Reply.Status, e.Reply.ReasoningBytes = CutOff, 7
+		}, Suspect, []Kind{OverLimitAccepted}},
 		{"a first token far too early", func(e *Evidence) { e.Recall, e.Reply.FirstToken = 0, 100*time.Millisecond }, Suspect, []Kind{EarlyFirstToken}},
 		{"a first token somewhat early", func(e *Evidence) { e.Reply.FirstToken = 3 * time.Second }, Pass, nil},
 		{"an early first token from the cache", func(e *Evidence) {
@@ -126,6 +141,30 @@ func TestFormatTokens(t *testing.T) {
 	for n, want := range map[int]string{0: "0", 950: "950", 4096: "4.1k", 681_280: "681k", 999_700: "1M", 1_048_576: "1.05M"} {
 		if got := FormatTokens(n); got != want {
 			t.Errorf("FormatTokens(%d) = %q, want %q", n, got, want)
+		}
+	}
+}
+
+func TestLongReplyIsMarkedByItsEnd(t *testing.T) {
+	t.Parallel()
+	const own = "north ferry river ranch fence crisp cloak tutor"
+	start, derailed := strings.Repeat(own+"\n", 4), strings.Repeat("of the ", 30)
+	for name, c := range map[string]struct {
+		repeat int
+		answer string
+		holds  bool
+	}{
+		"as asked":                   {4, start, true},
+		"cut short by the allowance": {6, start + "5. The pass phrase is north ferry", true},
+		"with a courtesy":            {4, start + "\nLet me know if you would like me to repeat it again, or can help with anything else!", true},
+		"with trailing space":        {4, start + strings.Repeat("\n", 200), true},
+		"derailed after a start":     {12, start + derailed, false},
+		"a plain answer may ramble":  {0, own + derailed, true},
+	} {
+		var in Intent
+		in.Prompt.Repeat = c.repeat
+		if got := strings.Contains(in.MarkedPart(c.answer), own); got != c.holds {
+			t.Errorf("%s: the marked part holds the marker: %t, want %t", name, got, c.holds)
 		}
 	}
 }

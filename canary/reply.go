@@ -13,6 +13,8 @@ type Reply struct {
 	// Exhausted reports that reasoning used up the allowance before an answer
 	// was finished.
 	Exhausted bool
+	// ReasoningBytes is how much reasoning the reply showed. Its text is in Fields.
+	ReasoningBytes int
 	// RetryAfter is how long the endpoint asked us to stay away.
 	RetryAfter time.Duration
 }
@@ -60,6 +62,10 @@ type Receipt struct {
 	FirstToken time.Duration `json:"first_token,omitempty"`
 	Duration   time.Duration `json:"duration"`
 }
+
+// SentPlain is the Code of an answer to a probe that went without its shape, which
+// the endpoint does not take.
+const SentPlain = "sent_plain"
 
 // EndedAt is when the reply's last byte arrived.
 func (r Receipt) EndedAt() time.Time { return r.SentAt.Add(r.Duration) }

@@ -10,7 +10,7 @@ import (
 // symptoms returns what is wrong with a reply's status, usage and timing.
 func (s *State) symptoms(p Probe, r Reply) []Finding {
 	var findings []Finding
-	length, hasText := FormatTokens(p.Tokens), strings.TrimSpace(r.Text.Answer) != ""
+	length, hasText := FormatTokens(p.Tokens), r.ReasoningBytes > 0 || strings.TrimSpace(r.Text.Answer) != ""
 
 	switch {
 	case r.Status == OverLimit && hasText:

@@ -24,7 +24,6 @@ type reading struct {
 	usage           canary.Usage
 	reasoningBytes  int
 	reasoningTokens int
-	thought         []byte // The start of the reasoning.
 	fault           fault
 
 	// known reports that some event was in the dialect's format.

@@ -5,16 +5,12 @@ import (
 	"strings"
 )
 
-// maxThoughtBytes is how much of the reasoning's start a reading keeps apart.
-const maxThoughtBytes = 4096
-
 // think notes a piece of reasoning, which the sweep then keeps.
 func (r *reading) think(n *node) { r.noteThought(n.str()) }
 
 func (r *reading) noteThought(s string) {
 	r.reasoningBytes += len(s)
 	r.generated = r.generated || s != ""
-	r.thought = append(r.thought, s[:min(len(s), maxThoughtBytes-len(r.thought))]...)
 }
 
 // splitThought allows for chat templates that write the opening tag themselves.

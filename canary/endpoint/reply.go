@@ -56,9 +56,6 @@ func (c *Client) reply(receipt canary.Receipt, resp *http.Response, r *reading) 
 	receipt.Usage = r.usage
 
 	answer := r.answer()
-	if receipt.Status == canary.OverLimit && strings.TrimSpace(answer) == "" {
-		answer = string(r.thought) // Any text for a rejected prompt is a finding, and a model reasons first.
-	}
 	text := canary.ReplyText{Answer: printable(s.blankLong(answer)), Fields: make([]canary.Field, 0, len(r.text.fields)+1)}
 	for _, f := range r.text.fields {
 		// The Responses API repeats the whole answer several times as it ends.
@@ -73,11 +70,12 @@ func (c *Client) reply(receipt canary.Receipt, resp *http.Response, r *reading) 
 		wait = max(0, r.fault.retryAfter)
 	}
 	return canary.Reply{
-		Receipt:    receipt,
-		Text:       text,
-		Refused:    r.refused || r.blocked || finishOf(r.finish) == filtered || r.fault.filtered() || isRefusal(answer),
-		Exhausted:  r.exhausted(answer),
-		RetryAfter: min(wait, maxRetryAfter),
+		Receipt:        receipt,
+		Text:           text,
+		Refused:        r.refused || r.blocked || finishOf(r.finish) == filtered || r.fault.filtered() || isRefusal(answer),
+		Exhausted:      r.exhausted(answer),
+		ReasoningBytes: r.reasoningBytes,
+		RetryAfter:     min(wait, maxRetryAfter),
 	}
 }
 

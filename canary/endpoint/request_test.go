@@ -183,9 +183,13 @@ func TestARejectedParameterIsPutAnotherWayAndRemembered(t *testing.T) {
 			c := clientFor(t, tc.api, address)
 			req := probe(500, canary.Delivery{Stream: true, Shape: tc.shape})
 			first := c.Send(t.Context(), req)
-			wantEnding(t, first, canary.Answered, "")
+			code := ""
+			if tc.shape != canary.Plain {
+				code = canary.SentPlain
+			}
+			wantEnding(t, first, canary.Answered, code)
 			wantIn(t, fieldText(first), tc.response)
-			wantEnding(t, c.Send(t.Context(), req), canary.Answered, "")
+			wantEnding(t, c.Send(t.Context(), req), canary.Answered, code)
 			if len(requests) != 3 {
 				t.Errorf("two probes took %d requests, want 3", len(requests))
 			}

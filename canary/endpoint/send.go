@@ -48,6 +48,9 @@ func (c *Client) Send(ctx context.Context, req canary.Request) canary.Reply {
 			c.quirks.And(^uint32(flipped & initial))
 		}
 		c.quirks.Or(uint32(samplingQuirk(reply, r)))
+		if q.Shape != req.Shape && reply.Status == canary.Answered {
+			reply.Code = canary.SentPlain
+		}
 		for _, f := range earlier {
 			reply.Text.Fields = append(reply.Text.Fields, canary.Field{Name: "rejected." + f.Name, Text: f.Text})
 		}

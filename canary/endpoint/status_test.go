@@ -130,7 +130,7 @@ func TestTextAfterARejectionIsTheAnswerAndTheMessageIsNot(t *testing.T) {
 	}
 }
 
-func TestReasoningAfterARejectionIsTheAnswer(t *testing.T) {
+func TestReasoningAfterARejectionIsCounted(t *testing.T) {
 	t.Parallel()
 	const rejection = `{"error":{"message":"longer than the model's context length"}}`
 	for _, tc := range []struct {
@@ -144,7 +144,9 @@ func TestReasoningAfterARejectionIsTheAnswer(t *testing.T) {
 	} {
 		r := ask(t, tc.api, canned(200, events(rejection, tc.event)))
 		wantEnding(t, r, canary.OverLimit, "error")
-		wantIn(t, r.Text.Answer, stranger)
+		if wantIn(t, fieldText(r), stranger); r.ReasoningBytes < len(stranger) {
+			t.Errorf("%s: %d bytes of reasoning, want at least %d", tc.event, r.ReasoningBytes, len(stranger))
+		}
 	}
 }
 

@@ -3,6 +3,8 @@ package scenario
 import (
 	"context"
 	"math"
+	"slices"
+	"strings"
 	"time"
 
 	"crosstalk/canary"
@@ -20,12 +22,15 @@ var burstShapes = []canary.Shape{
 	canary.InSystem, canary.Plain, canary.InSchema, canary.Plain,
 }
 
+var shapeNames = map[canary.Shape]string{canary.InSystem: "system prompts", canary.InTool: "tools", canary.InSchema: "schemas"}
+
 // burst fills one batch with requests of mixed length and shape that start and
 // end at different times. Then it hands single slots and output buffers from long
 // requests to short ones.
 func (r *Run) burst(ctx context.Context) {
+	var untested []string
 	if r.Target.Caps.Concurrency < 2 {
-		r.untested(canary.Burst, "overlapping requests, as concurrency is 1")
+		untested = append(untested, "overlapping requests, as concurrency is 1")
 	}
 	shortest, longest := float64(canary.ShortestTokens), float64(r.fit(burstLongest, 2))
 	for range burstWaves {
@@ -35,15 +40,21 @@ func (r *Run) burst(ctx context.Context) {
 			s.Delivery.Shape = burstShapes[i%len(burstShapes)]
 			if s.Delivery.Shape == canary.InTool {
 				s.Delivery.Stream = true
-			} else if i%3 == 0 && s.Delivery.Shape == canary.Plain {
-				s = r.long(s, 2+r.Rand.IntN(4))
+			} else if i%2 == 1 && s.Delivery.Shape == canary.Plain {
+				s = r.long(s, 3+r.Rand.IntN(6)) // Still decoding while others come and go.
 			}
 			// All have started by the time the first is likely to end.
 			s.Delay = r.replyTime * time.Duration(i) / burstWidth
 			steps[i] = s
 		}
-		r.together(ctx, steps...)
+		for _, p := range r.together(ctx, steps...) {
+			what := "markers in " + shapeNames[p.Delivery.Shape] + ", which the endpoint does not take"
+			if p.Outcome.Code == canary.SentPlain && !slices.Contains(untested, what) {
+				untested = append(untested, what)
+			}
+		}
 	}
+	r.untested(canary.Burst, strings.Join(untested, "; "))
 
 	var relay []Step
 	for i := range 4 {

@@ -16,12 +16,14 @@ const (
 )
 
 // cancelPoints spreads the cancels over a request's life. share is how much of
-// the measured wait for the first token passes before the cancel.
+// the measured wait for the first token passes before the cancel. The less of a
+// prompt was computed, the more of its pages are stale; but the earliest may miss it.
 var cancelPoints = []struct {
 	at    canary.CancelPoint
 	share float64
 }{
 	{canary.DuringUpload, 0},
+	{canary.BeforeFirstToken, 0.1},
 	{canary.BeforeFirstToken, 0.2},
 	{canary.BeforeFirstToken, 0.35},
 	{canary.BeforeFirstToken, 0.5},

@@ -29,6 +29,10 @@ func (r *Run) capacity(ctx context.Context, deep bool) {
 		return
 	case engine.Pool() == 0:
 		r.untested(canary.Capacity, "the KV pool, which this engine does not tell")
+	case slices.ContainsFunc(engine.Workers, func(w canary.Worker) bool { return w.Pool == 0 }):
+		r.untested(canary.Capacity, "the KV pool of some workers, which do not tell it")
+	case engine.Kind == canary.SGLang && slices.ContainsFunc(engine.Workers, func(w canary.Worker) bool { return w.Role != "" && w.Version == "" }):
+		r.untested(canary.Capacity, "the version of some workers, which do not tell it")
 	default:
 		r.untested(canary.Capacity, "")
 	}

@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	plainProbes = 8
+	plainProbes = 16
 	mostTwins   = 4
 )
 
@@ -30,7 +30,7 @@ func (r *Run) Trial(ctx context.Context, f canary.FollowUp) {
 	for i := range plain {
 		plain[i] = r.step(canary.Ladder, canary.ShortestTokens)
 	}
-	r.inTurn(ctx, plain...)
+	r.alone(ctx, plain)
 	r.wrong = nil
 	switch f.Scenario {
 	case canary.Return:
@@ -53,9 +53,20 @@ func (r *Run) Trial(ctx context.Context, f canary.FollowUp) {
 		twin.Prompt.Seed, twin.Prompt.SharedSeed = r.Rand.Uint64(), r.Rand.Uint64()
 		twins = append(twins, twin)
 	}
-	// Shortest first: a short prompt after a long one is itself a way to find faults.
-	slices.SortFunc(twins, func(a, b Step) int { return a.Tokens - b.Tokens })
-	r.inTurn(ctx, twins...)
+	r.alone(ctx, twins)
+}
+
+// alone sends probes for comparison, clear of what a scenario provokes. An unmarked
+// one takes over whatever the last request left behind. The rest go shortest first,
+// since a short prompt after a long one is itself a way to find faults.
+func (r *Run) alone(ctx context.Context, steps []Step) {
+	if len(steps) == 0 {
+		return
+	}
+	spacer := r.step(canary.Ladder, canary.ShortestTokens)
+	spacer.Purpose = canary.ToStir
+	slices.SortFunc(steps, func(a, b Step) int { return a.Tokens - b.Tokens })
+	r.inTurn(ctx, append([]Step{spacer}, steps...)...)
 }
 
 func (r *Run) trialAt(ctx context.Context, f canary.FollowUp) {

@@ -39,6 +39,9 @@ func (r *Run) shortLadder(ctx context.Context) {
 			steps = append(steps, s)
 		}
 	}
+	// Other answers are held against these, so they go shortest first: a short prompt
+	// after a long one is itself a way to find faults. The control that follows is one.
+	slices.SortStableFunc(steps, func(a, b Step) int { return a.Tokens - b.Tokens })
 	for i := range r.Target.Backends {
 		s := r.step(canary.Ladder, r.rungIn(canary.Bands(r.State.Window)[0], i))
 		s.Backend = &r.Target.Backends[i]

@@ -18,6 +18,11 @@ type stage struct {
 	change   func(Step, *Result)
 	sent     []Step
 	findings []canary.Finding
+	engine   canary.Engine
+}
+
+func (s *stage) Engine(context.Context, canary.EngineKind) (canary.Engine, error) {
+	return s.engine, nil
 }
 
 func (s *stage) Send(ctx context.Context, width int, steps []Step) []Result {
@@ -117,6 +122,34 @@ func TestIdenticalPromptsShowOnlyARealCache(t *testing.T) {
 			if newRun(s, turn).lookalike(t.Context()); len(s.findings) > 0 != c.found {
 				t.Fatalf("%s: %d findings", name, len(s.findings))
 			}
+		}
+	}
+}
+
+func TestWorkerThatTellsTooLittleIsListedAsUntested(t *testing.T) {
+	t.Parallel()
+	for want, decode := range map[string]canary.Worker{
+		"": {Role: "decode", Version: "0.5.22", Pool: testWindow},
+		"the KV pool of some workers, which do not tell it": {Role: "decode", Version: "0.5.22"},
+		"the version of some workers, which do not tell it": {Role: "decode", Pool: testWindow},
+	} {
+		prefill := canary.Worker{Role: "prefill", Version: "0.5.22", Pool: testWindow}
+		r := newRun(&stage{engine: canary.Engine{Kind: canary.SGLang, Workers: []canary.Worker{prefill, decode}}}, 0)
+		r.Target.Engine = canary.EngineAuto
+		if r.capacity(t.Context(), true); r.StillUntested(nil)["capacity"] != want {
+			t.Errorf("untested = %q, want %q", r.StillUntested(nil)["capacity"], want)
+		}
+	}
+}
+
+func TestShortRoundsGoShortestFirstAndEndOnAShortPrompt(t *testing.T) {
+	t.Parallel()
+	for turn := range 8 {
+		s := &stage{}
+		newRun(s, turn).Cover(t.Context(), nil)
+		ladder, control := s.sent[:len(s.sent)-1], s.sent[len(s.sent)-1]
+		if !slices.IsSortedFunc(ladder, func(a, b Step) int { return a.Tokens - b.Tokens }) || control.Tokens*4 > ladder[len(ladder)-1].Tokens {
+			t.Errorf("turn %d sent %+v", turn, s.sent)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package round_test
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"net/http"
@@ -63,6 +64,23 @@ func TestWhatCannotSeeALeakIsBlind(t *testing.T) {
 				t.Errorf("verdict = %s (%s) with %v, want blind because of %q", report.Verdict, report.Reason, kindsOf(report.Findings), c.reason)
 			}
 		})
+	}
+}
+
+func TestShapeThatTheEndpointLacksIsListedAsUntested(t *testing.T) {
+	t.Parallel()
+	engine := inFront(instant(t, sim.Config{}), func(w http.ResponseWriter, r *http.Request) bool {
+		body, _ := io.ReadAll(r.Body)
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		hasTools := bytes.Contains(body, []byte(`"tools"`))
+		if hasTools {
+			http.Error(w, `{"error":{"message":"this model does not support tools"}}`, http.StatusBadRequest)
+		}
+		return hasTools
+	})
+	report := check(t, engine, only(canary.Burst))
+	if got, want := report.State.Untested["burst"], "markers in tools, which the endpoint does not take"; got != want || report.Verdict != canary.Pass {
+		t.Errorf("verdict = %s, untested = %q; want a pass and %q", report.Verdict, got, want)
 	}
 }
 

@@ -33,7 +33,7 @@ type planInputs struct {
 func NewProber(t canary.Target) (*Prober, error) {
 	client, err := endpoint.New(t)
 	if err != nil {
-		return nil, fmt.Errorf("target %q: %w", t.Name, err)
+		return nil, err
 	}
 	return &Prober{target: t, client: client}, nil
 }

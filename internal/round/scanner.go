@@ -55,7 +55,10 @@ func (s *scanner) examine(ctx context.Context, in canary.Intent, reply canary.Re
 		declared = 0
 	}
 	if in.MarkerID != 0 {
-		e.Recall = s.key.Recall(reply.Text.Answer, in.MarkerID)
+		e.Recall = s.key.Recall(in.MarkedPart(reply.Text.Answer), in.MarkerID)
+		e.Mentioned = reply.Exhausted && slices.ContainsFunc(reply.Text.Fields, func(f canary.Field) bool {
+			return s.key.Recall(f.Text, in.MarkerID) >= canary.EnoughRecall
+		})
 	}
 
 	var whole, partial []marker.ID
