@@ -22,7 +22,7 @@ const (
 var modeWeights = []struct {
 	mode   Mode
 	weight float64
-}{{Copy, 0.63}, {Fragment, 0.10}, {Splice, 0.01}, {Loop, 0.26}}
+}{{Copy, 0.64}, {Fragment, 0.20}, {Splice, 0.02}, {Loop, 0.14}}
 
 const (
 	// derailingShare of stray pages always derails the model; less does so in proportion.
