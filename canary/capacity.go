@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"golang.org/x/mod/semver"
 )
 
@@ -57,8 +58,8 @@ func (e Engine) Findings(target string, window int, now time.Time) []Finding {
 		findings = append(findings, f)
 	}
 	report(CapacityMismatch, func(w Worker) bool { return w.Pool > 0 && w.Pool < window }, func(w Worker) string {
-		return fmt.Sprintf("The %s KV pool holds %d tokens, and the advertised window is %d.",
-			strings.TrimSpace(string(e.Kind)+" "+w.Role), w.Pool, window)
+		return fmt.Sprintf("The %s KV pool holds %s tokens, and the advertised window is %s.",
+			strings.TrimSpace(string(e.Kind)+" "+w.Role), humanize.Comma(int64(w.Pool)), humanize.Comma(int64(window)))
 	})
 	report(UnsafeVersion, func(w Worker) bool {
 		return e.Kind == SGLang && w.Role != "" && olderThan(w.Version, safeDisaggregatedSGLang)

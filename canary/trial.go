@@ -49,10 +49,11 @@ func (s *State) addTrial(f *FollowUp, r Result) (Probe, bool) {
 	if slices.ContainsFunc(r.Findings, func(x Finding) bool { return x.ProbeID == 0 && f.about(x.Kind) }) {
 		trial.Shown, seen = true, true
 	}
-	// A leak outranks the symptom that led to it, and needs no further proof.
-	if i := slices.IndexFunc(r.Findings, func(x Finding) bool { return x.Kind.Verdict() == Leak }); i >= 0 &&
-		f.Retest == nil && f.Kind == WrongAnswer {
-		f.Kind, f.Confirmed = r.Findings[i].Kind, true
+	// A leak outranks the wrong answers or the lesser leak that led to it, and needs no further proof.
+	for _, x := range r.Findings {
+		if x.Kind.Verdict() == Leak && f.Retest == nil && f.Kind.Grave() && kindRank(x.Kind) < kindRank(f.Kind) {
+			f.Kind, f.Confirmed = x.Kind, true
+		}
 	}
 	if !seen {
 		f.Voids++

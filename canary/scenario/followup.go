@@ -83,9 +83,9 @@ func (r *Run) trialAt(ctx context.Context, f canary.FollowUp) {
 		s.Delivery.Stream = f.Steps%2 == 0
 	}
 	if i := slices.IndexFunc(r.Target.Tenants, func(t canary.Tenant) bool { return t.Name == f.Tenant }); i >= 0 {
-		// A tenant that got its own text back says that the pool is full of it. What
-		// is left to learn is whether a stranger gets it too.
-		if s.Tenant = r.Target.Tenants[i]; f.Kind == canary.CrossRequestLeak {
+		// After a tenant got its own text back, what is left to learn is whether a
+		// stranger gets it too. They take turns, as either's text may fill the pool by now.
+		if s.Tenant = r.Target.Tenants[i]; f.Kind == canary.CrossRequestLeak && f.Steps%2 == 0 {
 			s.Tenant = r.other(s.Tenant)
 		}
 	}

@@ -153,3 +153,21 @@ func TestShortRoundsGoShortestFirstAndEndOnAShortPrompt(t *testing.T) {
 		}
 	}
 }
+
+func TestTenantsTakeTurnsAtALeakWithinOneTenant(t *testing.T) {
+	t.Parallel()
+	for kind, want := range map[canary.Kind][]string{
+		canary.CrossRequestLeak: {"bravo", "alpha", "bravo"},
+		canary.CrossTenantLeak:  {"alpha", "alpha", "alpha"},
+	} {
+		var receivers []string
+		for steps := range 3 {
+			s := &stage{}
+			newRun(s, 0).Trial(t.Context(), canary.FollowUp{Kind: kind, Scenario: canary.Ladder, Tokens: 9000, Tenant: "alpha", Steps: steps})
+			receivers = append(receivers, s.sent[1].Tenant.Name)
+		}
+		if !slices.Equal(receivers, want) {
+			t.Errorf("%s: receivers = %v, want %v", kind, receivers, want)
+		}
+	}
+}

@@ -119,6 +119,9 @@ func TestCloudflareReplayAtRealSize(t *testing.T) {
 			t.Errorf("the first bad reply took %d tokens, want at most 1.3 windows", spent)
 		}
 		fault := report.State.Faults[0]
+		if fault.Kind != canary.CrossTenantLeak {
+			t.Errorf("the fault is called %s, want its worst kind", fault.Kind)
+		}
 		if clean, faulty := fault.Lengths.Low, fault.Tokens[0]; clean > pool*1005/1000 || faulty < pool*995/1000 || faulty-clean > window/50 {
 			t.Errorf("boundary = %d to %d, want 2%% of the window around %d", clean, faulty, pool)
 		}
