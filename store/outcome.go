@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -172,7 +173,9 @@ func (s *Store) Reveal(ctx context.Context, id marker.ID, actor, reason string, 
 		_, err := queryOne(ctx, tx, func(row scanner) (struct{}, error) { return struct{}{}, row.Scan(&sealed, &e.Target, &e.IncidentID) }, `
 			SELECT r.sealed, p.target, coalesce((SELECT min(incident_id) FROM findings WHERE probe_id = p.id AND incident_id > 0), 0)
 			FROM replies r JOIN probes p ON p.id = r.probe_id WHERE p.id = $1`, id)
-		if err != nil {
+		if errors.Is(err, ErrNotFound) {
+			return fmt.Errorf("%w: its text was erased, has expired or never came", err)
+		} else if err != nil {
 			return err
 		}
 		plain, _, err := s.sealer.Open(int64(id), sealed)

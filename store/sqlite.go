@@ -15,6 +15,9 @@ import (
 	_ "modernc.org/sqlite" // Registers the driver.
 )
 
+// EmbeddedFile is the name of the embedded database in the data folder.
+const EmbeddedFile = "crosstalk.db"
+
 const sqliteReaders = 4
 
 func (s *Store) openSQLite(ctx context.Context, cfg Config) error {
@@ -35,7 +38,7 @@ func (s *Store) openSQLite(ctx context.Context, cfg Config) error {
 		s.closers = append(s.closers, claim.Close)
 	}
 
-	path := filepath.Join(dir, "crosstalk.db")
+	path := filepath.Join(dir, EmbeddedFile)
 	// secure_delete overwrites erased replies; otherwise they would linger in free pages.
 	const pragmas = "_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)&_pragma=foreign_keys(1)&_pragma=secure_delete(1)"
 	dsn := (&url.URL{Scheme: "file", Path: path, RawQuery: pragmas}).String()

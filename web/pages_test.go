@@ -135,7 +135,16 @@ func TestPagesOfferOnlyWhatTheRoleMayDo(t *testing.T) {
 		mustLack(t, s.get(path, as(config.Operator)), "/reveal", "/erase", "/legal-hold")
 	}
 	mustHold(t, s.get("/incidents/1", as(config.Operator)), "/acknowledge", "/retest", "/resolve", "/notes")
-	mustHold(t, s.get("/incidents/1", as(config.Investigator)), "/probes/2/reveal", "req-1", "req-2", "crosstalk replay --config crosstalk.yaml 2")
+	mustHold(t, s.get("/incidents/1", as(config.Investigator)), "/probes/2/reveal", "req-1", "req-2")
+}
+
+func TestReplayCommandNamesTheConfigIfThereIsOne(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.leak()
+	mustHold(t, s.get("/incidents/1"), "crosstalk replay 2")
+	s.reload(func(cfg *config.Config) { cfg.Files = []string{"/etc/cross talk/prod.yaml", "/etc/alpha.key"} })
+	mustHold(t, s.get("/incidents/1"), "crosstalk replay --config &#39;/etc/cross talk/prod.yaml&#39; 2")
 }
 
 func TestTheWriteUpLeavesOutWhatPeopleWrote(t *testing.T) {

@@ -35,7 +35,7 @@ func (f storage) loadOffline(c *console) (*config.Config, error) {
 	if err != nil || cfg.Database != "" {
 		return cfg, err
 	}
-	if _, err := os.Stat(filepath.Join(cfg.DataDir, "crosstalk.db")); errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Stat(filepath.Join(cfg.DataDir, store.EmbeddedFile)); errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("there is no database in %s; give the --config, --data-dir or --database that serve or check was given", cfg.DataDir)
 	}
 	if f.DataDir == "" {
