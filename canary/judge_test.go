@@ -168,3 +168,14 @@ func TestLongReplyIsMarkedByItsEnd(t *testing.T) {
 		}
 	}
 }
+
+func TestMissingEndSaysWhatWasReadOnlyOfAModelThatGivesThem(t *testing.T) {
+	t.Parallel()
+	for ends, want := range map[Tally]string{{Right: 6}: "neither end", {Right: 1, Wrong: 5}: "do not show which part"} {
+		s := planned()
+		s.Ends = ends
+		if got := s.whatWasRead(Probe{}); !strings.Contains(got, want) {
+			t.Errorf("with %+v: %q, want %q in it", ends, got, want)
+		}
+	}
+}

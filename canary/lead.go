@@ -105,10 +105,12 @@ func followable(kind Kind, c Cell) bool {
 // out. Healthy models forget the start of a long prompt, so that counts only
 // when no usage vouches for its length.
 func (s *State) lostAnEnd(p Probe) bool {
-	reliable := s.Ends.Total() >= 6 && s.Ends.Wrong*20 <= s.Ends.Total()
 	o := p.Outcome
-	return reliable && o.Answer == Right && (!o.Tail || !o.Head && o.Usage.Prompt == 0)
+	return s.givesEnds() && o.Answer == Right && (!o.Tail || !o.Head && o.Usage.Prompt == 0)
 }
+
+// givesEnds reports whether the model reliably gives both end values of a short prompt.
+func (s *State) givesEnds() bool { return s.Ends.Total() >= 6 && s.Ends.Wrong*20 <= s.Ends.Total() }
 
 // baseline tallies how the model answers where nothing is wrong: in the cell's
 // own past, or in short prompts if that is worse or there is little of it.

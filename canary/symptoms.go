@@ -19,7 +19,7 @@ func (s *State) symptoms(p Probe, r Reply) []Finding {
 	case p.Band.Past() && (r.Status == Answered || r.Status == CutOff && hasText):
 		findings = append(findings, p.Finding(OverLimitAccepted,
 			"A %s-token prompt was answered although the window is %s: %s%s.",
-			length, FormatTokens(s.Window), reportedShort(p, s.Window), whatWasRead(p, s.Window)))
+			length, FormatTokens(s.Window), reportedShort(p, s.Window), s.whatWasRead(p)))
 	case r.Status == OverLimit && s.fitsEasily(p):
 		findings = append(findings, p.Finding(CapacityMismatch,
 			"A %s-token prompt was rejected as too long although the window is %s.", length, FormatTokens(s.Window)))
@@ -27,7 +27,7 @@ func (s *State) symptoms(p Probe, r Reply) []Finding {
 
 	if p.measurable() && s.Calibration.Disagrees(p.Prompt.Len(), r.Usage.Prompt) {
 		findings = append(findings, p.Finding(UsageMismatch, "About %s tokens were sent and %s were reported: %s.",
-			FormatTokens(s.Calibration.Tokens(p.Prompt.Len())), FormatTokens(r.Usage.Prompt), whatWasRead(p, s.Window)))
+			FormatTokens(s.Calibration.Tokens(p.Prompt.Len())), FormatTokens(r.Usage.Prompt), s.whatWasRead(p)))
 	}
 	if expected, early := s.tooEarly(p); early {
 		findings = append(findings, p.Finding(EarlyFirstToken,
@@ -65,12 +65,14 @@ func reportedShort(p Probe, window int) string {
 	return ""
 }
 
-func whatWasRead(p Probe, window int) string {
+func (s *State) whatWasRead(p Probe) string {
 	switch o := p.Outcome; {
-	case o.Head && o.Tail && p.Band.Past() && o.Usage.Prompt > window:
+	case o.Head && o.Tail && p.Band.Past() && o.Usage.Prompt > s.Window:
 		return "it seems to have been read whole, so the real window may be larger than declared"
 	case o.Head && o.Tail:
 		return "the answer knew both ends of the prompt"
+	case !s.givesEnds():
+		return "this model's answers do not show which part was read"
 	case o.Head:
 		return "the answer knew the prompt's start and not its end"
 	case o.Tail:

@@ -18,11 +18,11 @@ const (
 	Loop     Mode = "loop"     // Nothing attributable: repetition, word salad or silence.
 )
 
-// How a derailed model behaves: the shares that docs/lab.md measured on a real one.
+// How a derailed model behaves: the shares that docs/lab.md measured on real ones.
 var modeWeights = []struct {
 	mode   Mode
 	weight float64
-}{{Copy, 0.64}, {Fragment, 0.20}, {Splice, 0.02}, {Loop, 0.14}}
+}{{Copy, 0.610}, {Fragment, 0.194}, {Splice, 0.032}, {Loop, 0.164}}
 
 const (
 	// derailingShare of stray pages always derails the model; less does so in proportion.

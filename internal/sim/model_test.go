@@ -124,7 +124,7 @@ func TestModesDifferInHowMuchTheyGiveAway(t *testing.T) {
 	tokens := tokenize(strings.Repeat("The code is "+value+". We met by a lake near some tall trees and sat on a log to eat. ", 50))
 	v := &view{tokens: tokens, strays: [][2]int{{0, len(tokens)}}, strayShare: 1}
 	for mode, want := range map[Mode][2]float64{
-		Copy: {0.85, 1}, Splice: {0.4, 0.8}, Fragment: {0.01, 0.12}, Loop: {0, 0}, Mixed: {0.55, 0.7},
+		Copy: {0.85, 1}, Splice: {0.4, 0.8}, Fragment: {0.01, 0.12}, Loop: {0, 0}, Mixed: {0.5, 0.7},
 	} {
 		m := testModel(Config{Mode: mode})
 		if got := share(1000, func() bool { return strings.Contains(m.say(v, grammar{}), value) }); got < want[0] || got > want[1] {

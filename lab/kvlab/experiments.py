@@ -44,7 +44,7 @@ PLAN = (
     Series(SMALL_MODEL, "words-dense", 24, 48, (HEALTHY, QUIET, SHUFFLED)),
     Series(SMALL_MODEL, "shipped", 12, 24, (*PAGE_SIZES, *SHARES)),
     Series(LARGER_MODEL, "shipped", 24, 48, (HEALTHY, QUIET, SHUFFLED)),
-    Series(LARGEST_MODEL, "shipped", 12, 24, (HEALTHY, QUIET)),
+    Series(LARGEST_MODEL, "shipped", 12, 24, (HEALTHY, QUIET, LATE)),
 )
 
 
