@@ -6,6 +6,8 @@ RACE ?= $(if $(filter true,$(CI)),1)
 RACE_FLAGS = -race '-gcflags=modernc.org/sqlite/lib=-race=false -d=checkptr=0'
 # Many tests mostly wait, so more packages run at once than a small machine has cores.
 TEST = go test $(if $(filter 1,$(RACE)),$(RACE_FLAGS)) -timeout 15m -p 4
+# Packages start in the order given, and the slowest must not start last.
+PACKAGES = ./internal/round ./...
 
 # Its own module keeps the vendors' SDKs out of the binary's dependencies. Its tests
 # compare formats, and run without the race detector: the SDKs are slow to build.
@@ -24,11 +26,11 @@ build:
 # In CI a skipped test is a failure, which go test has no flag for.
 test:
 ifeq ($(CI),true)
-	{ status=0; $(TEST) -json ./... || status=1; \
+	{ status=0; $(TEST) -json $(PACKAGES) || status=1; \
 	  $(if $(CONFORMANCE),cd $(CONFORMANCE) && go test -json -vet=all ./... || status=1;) \
 	  exit $$status; } | go run ./scripts/tally
 else
-	$(TEST) ./...
+	$(TEST) $(PACKAGES)
 	$(if $(CONFORMANCE),cd $(CONFORMANCE) && go test -vet=all ./...)
 endif
 
