@@ -152,3 +152,13 @@ func (t Target) Tenant(name string) Tenant {
 func (t Target) SameEndpoint(other Target) bool {
 	return t.URL == other.URL && t.Model == other.Model && t.API == other.API
 }
+
+// HasLabels reports whether t carries every one of labels.
+func (t Target) HasLabels(labels map[string]string) bool {
+	for name, value := range labels {
+		if t.Labels[name] != value {
+			return false
+		}
+	}
+	return true
+}

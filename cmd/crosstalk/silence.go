@@ -49,7 +49,7 @@ func (cmd *silenceAddCommand) Run(ctx context.Context, c *console) error {
 		return err
 	}
 	return cmd.act(ctx, c, func(o onCall, actor string) (string, error) {
-		if len(cmd.Label) > 0 && !slices.ContainsFunc(o.cfg.Targets, cmd.labelled) {
+		if len(cmd.Label) > 0 && !slices.ContainsFunc(o.cfg.Targets, func(t canary.Target) bool { return t.HasLabels(cmd.Label) }) {
 			fmt.Fprintln(c.err, "warning: no target of this config has those labels, so the silence may mute nothing")
 		}
 		m, err := o.store.AddSilence(ctx, store.Silence{
@@ -57,15 +57,6 @@ func (cmd *silenceAddCommand) Run(ctx context.Context, c *console) error {
 		}, now)
 		return fmt.Sprintf("Silence %d mutes %s from %s until %s.", m.ID, silenceScope(m), utcStamp(m.From), utcStamp(m.Until)), err
 	})
-}
-
-func (cmd *silenceAddCommand) labelled(t canary.Target) bool {
-	for name, value := range cmd.Label {
-		if t.Labels[name] != value {
-			return false
-		}
-	}
-	return true
 }
 
 func silenceScope(m store.Silence) string {

@@ -145,19 +145,10 @@ func finishReceivers(root *node, c *configDraft) {
 				r.Name = name
 			}
 		}
-		if len(r.Labels) > 0 && !slices.ContainsFunc(c.Targets, func(t canary.Target) bool { return hasLabels(t, r.Labels) }) {
+		if len(r.Labels) > 0 && !slices.ContainsFunc(c.Targets, func(t canary.Target) bool { return t.HasLabels(r.Labels) }) {
 			n.at("labels").warn("match no target, so this receiver gets no incident; check them against the targets' labels")
 		}
 	}
-}
-
-func hasLabels(t canary.Target, labels map[string]string) bool {
-	for name, value := range labels {
-		if t.Labels[name] != value {
-			return false
-		}
-	}
-	return true
 }
 
 var defaultAlerting = Alerting{RemindEvery: 30 * time.Minute}
