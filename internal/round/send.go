@@ -28,13 +28,6 @@ const (
 	throttlePause = time.Second
 )
 
-// errStayAway ends a round as blind, not as failed: the endpoint is the cause.
-type errStayAway struct{ until time.Time }
-
-func (e errStayAway) Error() string {
-	return fmt.Sprintf("The endpoint asked for no requests until %s.", e.until.UTC().Format("2006-01-02 15:04:05 UTC"))
-}
-
 // Send implements scenario.Sender. A step that is held, or that the budget or the
 // database refuses, gets no row and comes back Unsent.
 func (s *session) Send(ctx context.Context, width int, steps []scenario.Step) []scenario.Result {
@@ -49,7 +42,7 @@ func (s *session) Send(ctx context.Context, width int, steps []scenario.Step) []
 		}
 		results[i].Intent, results[i].Outcome.Status = in, canary.Unsent
 		if s.holds != nil && s.holds.Holds(in.Scenario, in.Tokens, in.Pinned) {
-			s.trouble(step.Key(), heldReason)
+			s.refused(step.Key(), errHeld)
 			continue
 		}
 		intents, of = append(intents, in), append(of, i)
@@ -81,22 +74,6 @@ func (s *session) Send(ctx context.Context, width int, steps []scenario.Step) []
 	}
 	wg.Wait()
 	return results
-}
-
-const (
-	heldReason   = "Held after a confirmed fault, until a person retests."
-	budgetReason = "The day's budget is spent; raise it, or wait for the next UTC day."
-)
-
-// refused notes why a probe did not leave, where that makes its cell blind.
-func (s *session) refused(key canary.CellKey, err error) {
-	var away errStayAway
-	if errors.As(err, &away) {
-		s.trouble(key, away.Error())
-	} else if errors.Is(err, store.ErrBudget) {
-		s.result.BrokeUntil = s.now().UTC().Truncate(24 * time.Hour).Add(24 * time.Hour)
-		s.trouble(key, budgetReason)
-	}
 }
 
 // admit waits for permits and makes the intents durable.
