@@ -2,7 +2,7 @@ version: "2"
 
 run:
   timeout: 10m
-  build-tags: [real, faults, bench]
+  build-tags: [real, faults, bench, wild]
 
 linters:
   default: standard

@@ -18,7 +18,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
 SHELL = bash
 .SHELLFLAGS = -eu -o pipefail -c
-.PHONY: build test lint dist test-real test-faults bench bench-detect lab
+.PHONY: build test lint dist test-real test-faults test-wild bench bench-detect lab
 
 build:
 	CGO_ENABLED=0 go build -o crosstalk ./cmd/crosstalk
@@ -36,7 +36,7 @@ endif
 
 lint:
 	golangci-lint run ./...
-	go vet -tags real,faults,bench ./...
+	go vet -tags real,faults,bench,wild ./...
 	$(if $(CONFORMANCE),gofmt -d $(CONFORMANCE) | { ! grep .; })
 
 dist:
@@ -47,6 +47,9 @@ test-real:
 
 test-faults:
 	go test -tags faults -timeout 60m -v ./test/faults/
+
+test-wild:
+	go test -tags wild -timeout 120m -v ./test/wild/
 
 bench:
 	go run ./bench/speed
