@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -10,35 +11,40 @@ import (
 	"crosstalk/canary"
 )
 
-// State returns what is known of a target.
+// State returns what is known of a target. It returns canary.ErrNewerState for a
+// document that this build would misread.
 func (s *Store) State(ctx context.Context, target string) (*canary.State, error) {
-	state, err := queryOne(ctx, s.read, scanState, `SELECT state FROM targets WHERE name = $1`, target)
+	state := &canary.State{}
+	document, err := queryOne(ctx, s.read, scanValue[[]byte], `SELECT state FROM targets WHERE name = $1`, target)
+	if err == nil {
+		err = state.UnmarshalJSON(document)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("read the state of target %q: %w", target, err)
 	}
 	return state, nil
 }
 
-func scanState(row scanner) (*canary.State, error) {
-	state := &canary.State{}
-	return state, row.Scan(jsonColumn{state})
-}
-
-// lockTarget locks a target's row until the transaction ends, and returns its state.
-func (s *Store) lockTarget(ctx context.Context, tx *sql.Tx, target string) (*canary.State, error) {
+// lockTarget locks a target's row until the transaction ends, and returns its state
+// document unread: alerts go out even for a target whose state is too new.
+func (s *Store) lockTarget(ctx context.Context, tx *sql.Tx, target string) ([]byte, error) {
 	query := `SELECT state FROM targets WHERE name = $1`
 	if s.postgres {
 		query += ` FOR NO KEY UPDATE` // SQLite's transactions hold the whole database.
 	}
-	return queryOne(ctx, tx, scanState, query, target)
+	return queryOne(ctx, tx, scanValue[[]byte], query, target)
 }
 
 // changeState runs fn on a target's state, under its lock, and then brings all
 // that derives from the state into line: the verdict, the incident for lasting
 // blindness, the incidents of kinds that no longer stand, and the next follow-up.
 func (s *Store) changeState(ctx context.Context, tx *sql.Tx, target string, now time.Time, fn func(*canary.State) error) error {
-	state, err := s.lockTarget(ctx, tx, target)
+	document, err := s.lockTarget(ctx, tx, target)
 	if err != nil {
+		return err
+	}
+	state := &canary.State{}
+	if err := state.UnmarshalJSON(document); err != nil {
 		return err
 	}
 	stood := state.StandingKinds()
@@ -73,20 +79,21 @@ func (s *Store) changeState(ctx context.Context, tx *sql.Tx, target string, now 
 }
 
 // ReviewTargets judges anew the targets that time alone may have changed, such
-// as one whose clean probes have gone stale.
+// as one whose clean probes have gone stale. One that fails holds up no other.
 func (s *Store) ReviewTargets(ctx context.Context, now time.Time) error {
 	due, err := queryAll(ctx, s.read, scanValue[string],
 		`SELECT name FROM targets WHERE served AND review_at > 0 AND review_at <= $1`, micros(now))
 	if err != nil {
 		return fmt.Errorf("list targets to review: %w", err)
 	}
+	var failed []error
 	for _, target := range due {
 		err := s.inTx(ctx, func(tx *sql.Tx) error {
 			return s.changeState(ctx, tx, target, now, func(*canary.State) error { return nil })
 		})
 		if err != nil {
-			return fmt.Errorf("review target %q: %w", target, err)
+			failed = append(failed, fmt.Errorf("review target %q: %w", target, err))
 		}
 	}
-	return nil
+	return errors.Join(failed...)
 }
