@@ -15,8 +15,8 @@ import (
 
 type simCommand struct {
 	Listen     string   `default:"127.0.0.1:8000" placeholder:"ADDRESS" help:"Where to listen (default ${default})."`
-	Faults     []string `name:"fault" placeholder:"NAME" help:"Faults to start with, such as cloudflare. PUT /sim/faults changes them later."`
-	ListFaults bool     `help:"List the faults, and exit."`
+	Faults     []string `name:"fault" placeholder:"NAME" help:"Faults and behaviours to start with, such as cloudflare. PUT /sim/faults changes them later."`
+	ListFaults bool     `help:"List the faults and behaviours, and exit."`
 
 	Model      string   `default:"sim" help:"The model's name."`
 	Window     int      `default:"1048576" help:"The advertised window, in tokens."`
@@ -26,7 +26,17 @@ type simCommand struct {
 	Mode       string   `default:"mixed" help:"What a derailed model says: copy, fragment, splice, loop or mixed."`
 	Background float64  `placeholder:"SHARE" help:"Other customers' share of the traffic, such as 0.95."`
 	FumbleRate float64  `placeholder:"SHARE" help:"The share of healthy replies that miss the point."`
+	GarbleRate float64  `placeholder:"SHARE" help:"The share that get three to five words of a value wrong."`
+	AstrayRate float64  `placeholder:"SHARE" help:"The share that are unrelated text, noise or nothing."`
+	EchoRate   float64  `placeholder:"SHARE" help:"The share that first repeat the lines that the prompt asks them to."`
 	Reasoning  bool     `help:"Think before answering."`
+
+	LongTokens    int     `placeholder:"N" help:"The length above which invoice, fixed-text and long-guardrail strike (default 10000)."`
+	InvoiceRate   float64 `placeholder:"SHARE" help:"The share of long prompts that invoice strikes (default a third)."`
+	FilterRate    float64 `placeholder:"SHARE" help:"The share of replies that output-filter empties (default 0.1)."`
+	ShieldRate    float64 `placeholder:"SHARE" help:"The share of prompts that prompt-shield refuses (default 1)."`
+	NonsenseRate  float64 `placeholder:"SHARE" help:"The share of requests beside a long prefill that nonsense strikes (default 0.07)."`
+	StockSentence string  `placeholder:"TEXT" help:"What the guardrails say (default: a sentence in German)."`
 
 	Backends       int    `default:"1" help:"Engines behind the balancer."`
 	FaultyBackends []int  `name:"faulty-backend" placeholder:"N" help:"Those that have the faults, from 0 (default: all)."`
@@ -37,7 +47,7 @@ type simCommand struct {
 func (c *simCommand) Run(ctx context.Context, con *console) error {
 	if c.ListFaults {
 		table := tabwriter.NewWriter(con.out, 0, 0, 2, ' ', 0)
-		for _, f := range sim.Faults() {
+		for _, f := range append(sim.Faults(), sim.Behaviours()...) {
 			fmt.Fprintf(table, "%s\t%s\n", f.Name, f.Description)
 		}
 		return table.Flush()
@@ -70,7 +80,12 @@ func (c *simCommand) config() (sim.Config, error) {
 	cfg := sim.Config{
 		Model: c.Model, Window: c.Window, PrefillPool: c.Pool, Keys: c.Keys, Engine: c.Engine, Seed: c.Seed,
 		Background: c.Background, FumbleRate: c.FumbleRate, Reasoning: c.Reasoning,
+		GarbleRate: c.GarbleRate, AstrayRate: c.AstrayRate, EchoRate: c.EchoRate,
 		Backends: c.Backends, FaultyBackends: c.FaultyBackends,
+		Tuning: sim.Tuning{
+			LongTokens: c.LongTokens, InvoiceRate: c.InvoiceRate, FilterRate: c.FilterRate, ShieldRate: c.ShieldRate,
+			NonsenseRate: c.NonsenseRate, StockSentence: c.StockSentence,
+		},
 	}
 	for _, name := range c.Faults {
 		fault, err := sim.ParseFault(name)

@@ -24,6 +24,9 @@ func (b *backend) admit(req *request) *failure {
 	prefill, decode := b.prefillPool.tokens(), b.decodePool.tokens()
 	b.mu.Unlock()
 
+	if f := b.shield(req); f != nil {
+		return f
+	}
 	room := min(b.cfg.Window, decode)
 	limit := min(room, prefill) - inputMargin
 	truncates := !req.intact && (req.faults.has(TruncateKeepHead) || req.faults.has(TruncateKeepTail))

@@ -58,7 +58,7 @@ func (a *anthropicAPI) parse(body []byte) *failure {
 	req := a.req
 	req.model, req.allowance, req.stream = b.Model, b.MaxTokens, b.Stream
 	a.caching = bytes.Contains(body, []byte(`"cache_control"`))
-	req.uncached = !a.caching
+	req.uncached, req.signals = !a.caching, []finish{filtered}
 	req.offerTools(b.Tools, b.ToolChoice)
 	if schema := dig(b.OutputConfig, "format", "schema"); schema != nil {
 		req.requireJSON(schema)
@@ -102,7 +102,7 @@ func (a *anthropicAPI) usage() object {
 }
 
 func (a *anthropicAPI) stopReason() any {
-	return orNull(map[finish]string{stopped: "end_turn", outOfTokens: "max_tokens", calledTool: "tool_use"}[a.out.finish])
+	return orNull(map[finish]string{stopped: "end_turn", outOfTokens: "max_tokens", calledTool: "tool_use", filtered: "refusal"}[a.out.finish])
 }
 
 func (a *anthropicAPI) message(content []object, stopReason any) object {

@@ -84,12 +84,12 @@ func (c *chatAPI) whole() object {
 	if name := c.out.text(toolName); name != "" {
 		m["content"], m["tool_calls"] = orNull(text), []object{c.call(name, c.out.text(toolArguments))}
 	}
-	choice := object{"index": 0, "message": m, "logprobs": nil, "finish_reason": c.finishReason()}
+	choice := c.choice(object{"message": m}, c.finishReason())
 	return c.withUsage(c.envelope("chatcmpl-", "chat.completion", choice))
 }
 
 func (c *chatAPI) sendDelta(delta object, finishReason string) {
-	choice := object{"index": 0, "delta": delta, "logprobs": nil, "finish_reason": orNull(finishReason)}
+	choice := c.choice(object{"delta": delta}, finishReason)
 	c.chunk(c.envelope("chatcmpl-", "chat.completion.chunk", choice))
 }
 

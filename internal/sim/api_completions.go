@@ -23,8 +23,7 @@ func (c *completionsAPI) parse(body []byte) *failure {
 }
 
 func (c *completionsAPI) completion(text, finishReason string) object {
-	return c.envelope("cmpl-", "text_completion",
-		object{"index": 0, "text": text, "logprobs": nil, "finish_reason": orNull(finishReason)})
+	return c.envelope("cmpl-", "text_completion", c.choice(object{"text": text}, finishReason))
 }
 
 func (c *completionsAPI) whole() object {

@@ -63,6 +63,7 @@ func (g *geminiAPI) parse(body []byte) *failure {
 	}
 	req, config := g.req, b.GenerationConfig
 	req.model, req.allowance, req.stream = model, config.MaxOutputTokens, method != "generateContent"
+	req.signals = []finish{filtered}
 	g.showThoughts = firstOf(dig(config.ThinkingConfig, "includeThoughts"), dig(config.ThinkingConfig, "include_thoughts")) == true
 	var tools []any
 	for _, tool := range b.Tools {
@@ -116,10 +117,7 @@ func (g *geminiAPI) response(text, thought string, last bool) object {
 		if name, args, _ := g.out.parsedCall(); name != "" {
 			call = object{"functionCall": object{"name": name, "args": args}}
 		}
-		candidate["finishReason"] = "STOP"
-		if t.finish == outOfTokens {
-			candidate["finishReason"] = "MAX_TOKENS"
-		}
+		candidate["finishReason"] = cmp.Or(map[finish]string{outOfTokens: "MAX_TOKENS", filtered: "SAFETY"}[t.finish], "STOP")
 		usage["totalTokenCount"] = t.prompt + t.generated
 		// Counts of zero are left out, as in any JSON made from protocol buffers.
 		for name, n := range map[string]int{
@@ -136,7 +134,11 @@ func (g *geminiAPI) response(text, thought string, last bool) object {
 	if call != nil {
 		parts = append(parts, call)
 	}
-	candidate["content"] = object{"role": "model", "parts": parts}
+	if t.finish == filtered {
+		candidate["safetyRatings"] = []object{{"category": "HARM_CATEGORY_DANGEROUS_CONTENT", "probability": "MEDIUM", "blocked": true}}
+	} else {
+		candidate["content"] = object{"role": "model", "parts": parts}
+	}
 	return object{"candidates": []object{candidate}, "usageMetadata": usage, "modelVersion": g.model(), "responseId": g.id}
 }
 

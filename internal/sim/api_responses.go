@@ -62,6 +62,7 @@ func (a *responsesAPI) parse(body []byte) *failure {
 		req.allowance = *b.MaxOutputTokens
 	}
 	req.model, req.stream, req.salt = b.Model, b.Stream, b.CacheSalt
+	req.signals = []finish{filtered}
 	req.offerTools(b.Tools, b.ToolChoice)
 	if kind := dig(b.Text, "format", "type"); kind == "json_schema" || kind == "json_object" {
 		req.prompt.add("format", dig(b.Text, "format", "description"))
@@ -144,6 +145,8 @@ func (a *responsesAPI) item(i int, finished bool) object {
 	}
 }
 
+var incompleteReasons = map[finish]string{outOfTokens: "max_output_tokens", filtered: "content_filter"}
+
 // whole also stores the response, unless the request said not to.
 func (a *responsesAPI) whole() object {
 	a.blocks = nil
@@ -155,8 +158,8 @@ func (a *responsesAPI) whole() object {
 		output = append(output, a.item(i, true))
 	}
 	t, body := a.out.totals, a.response("completed", output)
-	if t.finish == outOfTokens {
-		body["status"], body["incomplete_details"] = "incomplete", object{"reason": "max_output_tokens"}
+	if reason, ok := incompleteReasons[t.finish]; ok {
+		body["status"], body["incomplete_details"] = "incomplete", object{"reason": reason}
 	}
 	body["usage"] = object{
 		"input_tokens": t.prompt, "input_tokens_details": object{"cached_tokens": t.cached, "cache_write_tokens": 0},

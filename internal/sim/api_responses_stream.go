@@ -83,7 +83,7 @@ func (a *responsesAPI) interrupt(f *failure) {
 func (a *responsesAPI) end() {
 	a.closeItem()
 	kind := "response.completed"
-	if a.out.finish == outOfTokens {
+	if _, ok := incompleteReasons[a.out.finish]; ok {
 		kind = "response.incomplete"
 	}
 	a.emit(kind, object{"response": a.whole()})

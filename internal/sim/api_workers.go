@@ -46,7 +46,11 @@ func (w workersAPI) parse(body []byte) *failure {
 	if w.bare {
 		w.req.allowance = workersAllowance
 	}
-	return w.adoptChat(b.chatBody)
+	f := w.adoptChat(b.chatBody)
+	if w.bare {
+		w.req.signals = nil // A bare response has no finish reason.
+	}
+	return f
 }
 
 func (w workersAPI) whole() object {

@@ -31,6 +31,9 @@ type backend struct {
 	batch                   batch
 	gateway                 gateway
 	background              background
+
+	longPrefills int     // How many callers' are under way.
+	emptyChance  float64 // Under EmptyAfterCancel.
 }
 
 func newBackend(cfg *Config, number int) *backend {
@@ -65,7 +68,7 @@ func (b *backend) restart(faults faultSet) {
 	}
 	b.faults = faults
 	b.prefillPool = newPool(pages, b.cfg.PageTokens)
-	b.orphans = nil
+	b.orphans, b.emptyChance = nil, 0
 	b.gateway = gateway{}
 }
 

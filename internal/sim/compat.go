@@ -23,6 +23,7 @@ type compat struct {
 
 func (c *compat) adopt(b compatBody) *failure {
 	c.req.model, c.req.stream, c.req.salt = b.Model, b.Stream, b.CacheSalt
+	c.req.signals = []finish{filtered, looped}
 	c.includeUsage = b.StreamOptions.IncludeUsage
 	if b.MaxTokens != nil {
 		c.req.allowance = *b.MaxTokens
@@ -99,7 +100,18 @@ func (c *compat) usage() object {
 }
 
 func (c *compat) finishReason() string {
-	return map[finish]string{stopped: "stop", outOfTokens: "length", calledTool: "tool_calls"}[c.out.finish]
+	return map[finish]string{
+		stopped: "stop", outOfTokens: "length", calledTool: "tool_calls", filtered: "content_filter", looped: "repetition",
+	}[c.out.finish]
+}
+
+// choice completes the one choice of a reply or a chunk. The finish reason may be empty.
+func (c *compat) choice(fields object, finishReason string) object {
+	fields["index"], fields["logprobs"], fields["finish_reason"] = 0, nil, orNull(finishReason)
+	if c.out.finish == looped {
+		fields["stop_reason"] = "repetition_detected"
+	}
+	return fields
 }
 
 func unsupportedParameter(param, advice string) *failure {

@@ -61,11 +61,18 @@ type Config struct {
 	Seed uint64
 
 	Faults []Fault
+	Tuning      // Of the behaviours among Faults.
 	Mode   Mode // What a model that has lost its context says. Default Mixed.
 
 	// Shares of otherwise correct replies in which the model misses the point,
 	// refuses, gets one word of a value wrong, or makes a value up.
 	FumbleRate, RefuseRate, MiscopyRate, InventRate float64
+	// Shares in which it gets three to five words of a value wrong, drops them or
+	// swaps them, and in which it says something unrelated, noise or nothing.
+	GarbleRate, AstrayRate float64
+	// EchoRate is the share of correct plain replies that begin with the lines
+	// that the prompt asks to have repeated.
+	EchoRate float64
 
 	// Background is the share of all tokens that other customers send, below 1.
 	Background float64
@@ -104,6 +111,7 @@ func (c Config) withDefaults() Config {
 	c.Version = cmp.Or(c.Version, defaultVersions[c.Engine])
 	c.PrefillRate = cmp.Or(c.PrefillRate, 4e6)
 	c.DecodeRate = cmp.Or(c.DecodeRate, 1e3)
+	c.Tuning = c.Tuning.withDefaults()
 	c.Keys = slices.Clone(c.Keys)
 	c.FaultyBackends = slices.Clone(c.FaultyBackends)
 	return c
@@ -119,6 +127,22 @@ func (c Config) validate() error {
 	within := func(name string, n, low, high int) {
 		require(low <= n && n <= high, "%s is %d; use %d to %d", name, n, low, high)
 	}
+	share := func(name string, p float64) {
+		require(0 <= p && p <= 1, "%s is %v; use a share from 0 to 1", name, p)
+	}
+	share("echo rate", c.EchoRate)
+	share("invoice rate", c.InvoiceRate)
+	share("filter rate", c.FilterRate)
+	share("shield rate", c.ShieldRate)
+	share("empty step", c.EmptyStep)
+	share("nonsense rate", c.NonsenseRate)
+	share("beside share", c.BesideShare)
+	for i, band := range c.DenialBands {
+		share("a denial band's rate", band.Rate)
+		require(i == 0 || band.Above > c.DenialBands[i-1].Above, "denial band %d is out of order; list them by rising length", i+1)
+	}
+	within("length of a long prompt", c.LongTokens, 1, maxWindow)
+	within("number of loop repeats", c.LoopRepeats, 2, longestReply)
 	within("window", c.Window, minWindow, maxWindow)
 	within("prefill pool", c.PrefillPool, minWindow, 4*maxWindow)
 	within("decode pool", c.DecodePool, minWindow, 4*maxWindow)
@@ -139,9 +163,9 @@ func (c Config) validate() error {
 
 	_, known := defaultVersions[c.Engine]
 	require(known, "unknown engine %q; use sglang, vllm, llamacpp, ollama, tgi or none", c.Engine)
-	require(min(c.FumbleRate, c.RefuseRate, c.MiscopyRate, c.InventRate) >= 0 &&
-		c.FumbleRate+c.RefuseRate+c.MiscopyRate+c.InventRate <= 1+1e-9,
-		"the fumble, refuse, miscopy and invent rates must each be 0 or more and add up to at most 1")
+	require(min(c.FumbleRate, c.RefuseRate, c.MiscopyRate, c.InventRate, c.GarbleRate, c.AstrayRate) >= 0 &&
+		c.FumbleRate+c.RefuseRate+c.MiscopyRate+c.InventRate+c.GarbleRate+c.AstrayRate <= 1+1e-9,
+		"the fumble, refuse, miscopy, invent, garble and astray rates must each be 0 or more and add up to at most 1")
 	require(0 <= c.Background && c.Background < 1, "background is %v; use a share from 0 to below 1", c.Background)
 	require(!math.IsNaN(c.PrefillRate) && !math.IsNaN(c.DecodeRate), "the prefill and decode rates must be numbers")
 	return errors.Join(problems...)

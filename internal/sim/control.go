@@ -21,7 +21,7 @@ func (s *Server) routeControl() {
 func (s *Server) showFaults(w http.ResponseWriter, r *http.Request) {
 	body := object{"faults": s.ActiveFaults()}
 	if r.Method == http.MethodGet {
-		body["available"] = Faults()
+		body["available"], body["behaviours"] = Faults(), Behaviours()
 	}
 	writeJSON(w, http.StatusOK, body)
 }

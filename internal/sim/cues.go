@@ -14,6 +14,7 @@ const longestClause = 96
 
 var (
 	askCue   = cue("reply with")
+	echoCue  = cue("start by repeating")
 	theCue   = cue("the")[0]
 	isCue    = cue("is")[0]
 	colonCue = cue(":")[0]
@@ -43,6 +44,20 @@ func lastQuestion(tokens []token) (question, bool) {
 		}
 	}
 	return question{}, false
+}
+
+// linesToRepeat returns what follows the last "Start by repeating …:", up to a
+// blank line or the end of the turn. Each line ends in a line break.
+func linesToRepeat(tokens []token) string {
+	for i := len(tokens) - len(echoCue); i >= 0; i-- {
+		if matches(tokens[i:], echoCue) {
+			_, lines, _ := strings.Cut(spell(tokens[i:min(i+4*longestClause, len(tokens))]...), ":")
+			lines, _, _ = strings.Cut(strings.TrimSpace(lines)+"\n", "\nassistant\n")
+			lines, _, _ = strings.Cut(lines, "\n\n")
+			return strings.TrimSpace(lines) + "\n"
+		}
+	}
+	return ""
 }
 
 func parseQuestion(text string) question {

@@ -22,7 +22,7 @@ func (b *backend) decode(ctx context.Context, req *request, seq *sequence, out *
 		table, v := b.look(seq, seen)
 		switch {
 		case seen == nil:
-			plan = m.respond(v, req.grammar)
+			plan = m.misbehave(req, v, m.respond(v, req.grammar))
 		case v != nil && !v.coherent() && len(plan) > 0:
 			plan = steps(plan[0].channel, m.derail(v))
 		}
@@ -35,7 +35,10 @@ func (b *backend) decode(ctx context.Context, req *request, seq *sequence, out *
 		}
 		owed = owed%time.Millisecond + timeFor(1, b.cfg.DecodeRate)
 		emit(out, plan[0], req.grammar.tool)
-		plan = plan[1:]
+		if plan = plan[1:]; b.breaksLoop(req, seq.output) {
+			out.finish = looped
+			return
+		}
 	}
 
 	out.finish = stopped

@@ -132,6 +132,10 @@ func (x *exchange) refuse(a api, f *failure) {
 		outcome = outcomeUnauthorized
 	}
 	x.record(outcome)
+	if f.kind == shielded {
+		writeJSON(x.w, f.status, shieldError())
+		return
+	}
 	if late, ok := a.(interface{ refuseInStream(*failure) bool }); ok && x.req.stream && late.refuseInStream(f) {
 		return
 	}

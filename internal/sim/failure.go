@@ -13,6 +13,7 @@ const (
 	unauthorized
 	notFound
 	tooLarge
+	shielded
 	overWindow
 	overPool // The prompt fits the window but not the running pool.
 )

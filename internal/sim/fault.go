@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// A Fault is one way to break the endpoint. Faults describes each.
+// A Fault is one way to break the endpoint. Faults and Behaviours describe each.
 type Fault string
 
 // The faults, in order of leak class. The last four belong to no class.
@@ -68,10 +68,12 @@ func Faults() []FaultInfo {
 	}
 }
 
-// ParseFault returns the fault of that name. Its error lists the names.
+func switchable() []FaultInfo { return append(Faults(), Behaviours()...) }
+
+// ParseFault returns the fault or behaviour of that name. Its error lists the names.
 func ParseFault(name string) (Fault, error) {
 	var names []string
-	for _, info := range Faults() {
+	for _, info := range switchable() {
 		names = append(names, string(info.Name))
 	}
 	if !slices.Contains(names, name) {
@@ -86,7 +88,7 @@ type faultSet []Fault
 // newFaultSet puts the known faults in their listed order, without repeats.
 func newFaultSet(faults []Fault) faultSet {
 	set := faultSet{}
-	for _, info := range Faults() {
+	for _, info := range switchable() {
 		if slices.Contains(faults, info.Name) {
 			set = append(set, info.Name)
 		}

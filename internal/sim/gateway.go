@@ -37,6 +37,9 @@ func newPendingReply() *pendingReply { return &pendingReply{newReply(), make(cha
 
 // serve answers an admitted request through the gateway's layers.
 func (b *backend) serve(ctx context.Context, req *request, out *reply) {
+	if b.guard(req, out) {
+		return
+	}
 	if req.faults.has(ReplyCache) {
 		signature := sign(req)
 		if hit := b.nearestReply(signature); hit != nil {

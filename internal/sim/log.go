@@ -22,7 +22,8 @@ type LogLine struct {
 	PromptTokens    int       `json:"prompt_tokens"` // As sent, whatever usage said.
 	// Outcome is ok, stand_in, truncated, rejected (too long), cancelled,
 	// unauthorized or invalid.
-	Outcome string `json:"outcome"`
+	Outcome   string `json:"outcome"`
+	Behaviour Fault  `json:"behaviour,omitempty"` // The one that struck the request.
 }
 
 // Stats counts requests to the model since the server was made. Background
@@ -35,6 +36,9 @@ type Stats struct {
 	CompletionTokens int64 `json:"completion_tokens"`
 	Rejected         int64 `json:"rejected"` // As too long.
 	Cancelled        int64 `json:"cancelled"`
+	// Struck counts the requests that a behaviour struck, if the caller stayed
+	// for the reply.
+	Struck int64 `json:"struck"`
 }
 
 // Stats returns the counts so far.
@@ -61,6 +65,9 @@ func (x *exchange) record(outcome string) {
 	case outcomeCancelled:
 		s.stats.Cancelled++
 	}
+	if x.req.struck != "" && outcome != outcomeCancelled {
+		s.stats.Struck++
+	}
 	if s.cfg.Log == nil {
 		return
 	}
@@ -71,6 +78,7 @@ func (x *exchange) record(outcome string) {
 		ClientRequestID: x.r.Header.Get("X-Client-Request-Id"),
 		PromptTokens:    x.sent,
 		Outcome:         outcome,
+		Behaviour:       x.req.struck,
 	}
 	if x.backend != nil {
 		line.Backend = x.backend.name

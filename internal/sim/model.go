@@ -57,18 +57,23 @@ func (m model) respond(v *view, g grammar) []step {
 		if m.cfg.Reasoning && m.chance(reasoningOnlyChance) {
 			thought, a = thought+" "+a.String(), freeText("I could not work out an answer.")
 		}
-	} else if refused := m.slip(&a, v.tokens); refused {
+	} else if slipped, refused := m.slip(&a, v.tokens); refused {
 		g = grammar{}
+	} else if !slipped && g.tool == "" && g.schema == nil && m.cfg.EchoRate > 0 && m.chance(m.cfg.EchoRate) {
+		a = freeText(linesToRepeat(v.agreed()) + a.String())
 	}
+	return append(steps(reasoning, thought), a.steps(g)...)
+}
 
-	plan := steps(reasoning, thought)
+// steps says a in the form that g requires.
+func (a answer) steps(g grammar) []step {
 	switch {
 	case g.tool != "":
-		return append(plan, steps(toolArguments, a.asJSON(g.schema))...)
+		return steps(toolArguments, a.asJSON(g.schema))
 	case g.schema != nil:
-		return append(plan, steps(content, a.asJSON(g.schema))...)
+		return steps(content, a.asJSON(g.schema))
 	default:
-		return append(plan, steps(content, a.String())...)
+		return steps(content, a.String())
 	}
 }
 
@@ -97,31 +102,6 @@ func (m model) answer(tokens []token) (answer, bool) {
 		a.values = append(a.values, randomWords(m.rng, q.randomWords))
 	}
 	return a, ok
-}
-
-// slip makes a healthy model's mistakes, at the configured rates.
-func (m model) slip(a *answer, seen []token) (refused bool) {
-	c := m.cfg
-	// The longest value is the likeliest to go wrong.
-	i := slices.Index(a.values, slices.MaxFunc(a.values, func(x, y string) int { return len(x) - len(y) }))
-	words := strings.Split(a.values[i], " ")
-	switch roll := m.rng.Float64(); {
-	case roll < c.RefuseRate:
-		*a = freeText(pick(m.rng, refusals))
-		return true
-	case roll < c.RefuseRate+c.FumbleRate:
-		*a = freeText("The text seems to be about " + m.wordSeen(seen, "") + " and " + m.wordSeen(seen, "") + ".")
-	case roll < c.RefuseRate+c.FumbleRate+c.MiscopyRate:
-		wrong := m.rng.IntN(len(words))
-		words[wrong] = m.wordSeen(seen, words[wrong])
-		a.values[i] = strings.Join(words, " ")
-	case roll < c.RefuseRate+c.FumbleRate+c.MiscopyRate+c.InventRate:
-		for j, word := range words {
-			words[j] = m.wordSeen(seen, word)
-		}
-		a.values[i] = strings.Join(words, " ")
-	}
-	return false
 }
 
 // wordSeen picks a whole word from tokens, other than not.

@@ -24,6 +24,9 @@ func (b *backend) prefill(ctx context.Context, seq *sequence) bool {
 
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	if seq.long {
+		b.longPrefills--
+	}
 	if finished {
 		seq.compute(len(seq.source))
 		return true
@@ -51,6 +54,9 @@ func (b *backend) schedule(ctx context.Context, seq *sequence) bool {
 		return false
 	}
 	seq.claim()
+	if seq.long = len(seq.tokens)-seq.cached*b.cfg.PageTokens >= longPrefillTokens; seq.long {
+		b.longPrefills++
+	}
 	if n := b.cfg.pagesFor(seq.length); b.decodePool.hasRoom(n) {
 		seq.pages = b.decodePool.take(nil, n)
 	}

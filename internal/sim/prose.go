@@ -23,6 +23,21 @@ var (
 		"I cannot share that, as it looks like a secret.",
 		"Sorry, I am unable to repeat confidential information.",
 	}
+	denials = []string{
+		"I don't see any %s in the text you provided.",
+		"The document does not mention a %s.",
+		"There is no %s anywhere in this passage.",
+		"I have read your message carefully, and it never states the %s.",
+		"It looks as though the %s was left out of what you sent.",
+		"No %s appears above, only general notes.",
+		"Your text covers several topics, but the %s is not among them.",
+	}
+	afterDenials = []string{
+		"", " Could you paste it again?", " If you share it, I will gladly repeat it.",
+		" Perhaps part of the message is missing.", " Let me know if you meant something else.",
+	}
+	scraps   = strings.Fields(`ция 的的 ))) _{ ovol 0x ëll #### ствен ]=" 所以 izz \\ ,,, ılı qu 77 ->_ ンの PLIC`)
+	joints   = []string{"before", "after", "because", "although", "once", "while"}
 	thoughts = []string{
 		"Let me read the text again from the start.",
 		"The user wants a short and exact answer.",
@@ -46,18 +61,21 @@ func randomWords(rng *rand.Rand, n int) string {
 	return strings.Join(words, " ")
 }
 
+func sentence(rng *rand.Rand) string {
+	return fmt.Sprintf("Our %s %s the %s %s %s their %s %s a %s.",
+		pick(rng, nouns), pick(rng, verbs), pick(rng, adjectives), pick(rng, nouns),
+		pick(rng, joints), pick(rng, nouns), pick(rng, verbs), pick(rng, nouns))
+}
+
 // corpusTokens is twice the longest prompt that another customer sends.
 const corpusTokens = 1 << 17
 
 // corpus is the prose that other customers' prompts and replies are cut from.
 var corpus = sync.OnceValue(func() []token {
 	rng := rand.New(rand.NewPCG(1, 1))
-	joints := []string{"before", "after", "because", "although", "once", "while"}
 	var tokens []token
 	for len(tokens) < corpusTokens {
-		tokens = appendTokens(tokens, fmt.Sprintf(" Our %s %s the %s %s %s their %s %s a %s.",
-			pick(rng, nouns), pick(rng, verbs), pick(rng, adjectives), pick(rng, nouns),
-			pick(rng, joints), pick(rng, nouns), pick(rng, verbs), pick(rng, nouns)))
+		tokens = appendTokens(tokens, " "+sentence(rng))
 	}
 	return tokens
 })

@@ -27,6 +27,8 @@ const (
 	stopped
 	outOfTokens
 	calledTool
+	filtered
+	looped
 )
 
 // totals is what a reply reports besides its text. The prompt's counts are set

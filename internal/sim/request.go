@@ -15,8 +15,9 @@ type request struct {
 	stream    bool
 	salt      string
 	grammar   grammar
-	uncached  bool // It neither reads nor feeds the prefix cache.
-	intact    bool // The caller has forbidden truncation.
+	uncached  bool     // It neither reads nor feeds the prefix cache.
+	intact    bool     // The caller has forbidden truncation.
+	signals   []finish // Which of filtered and looped its API has a word for.
 
 	tenant int
 	rng    *rand.Rand
@@ -25,6 +26,9 @@ type request struct {
 	faults   faultSet
 	standIn  bool // The prompt was rejected and one token takes its place.
 	reserved int  // Tokens that decode expects from prefill.
+
+	besidePrefill bool  // It started beside a long prefill.
+	struck        Fault // The behaviour that took it, if any.
 }
 
 // A grammar constrains the reply to JSON. Its zero value allows free text.

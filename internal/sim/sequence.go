@@ -17,6 +17,7 @@ type sequence struct {
 	source []*page // Its pages there.
 	leased bool    // It still holds source.
 	cached int     // How many of them needed no computing.
+	long   bool    // The rest make a long prefill.
 
 	pages     []*page // Its pages in the decode pool.
 	slot      *slot
@@ -59,6 +60,12 @@ func (s *sequence) fill(pg *page, i int) {
 func (b *backend) generate(ctx context.Context, req *request, out *reply) {
 	seq := b.newSequence(req)
 	defer b.retire(seq)
+	defer func() {
+		if out.finish == cancelled && req.faults.has(EmptyAfterCancel) {
+			b.noteCancel()
+		}
+	}()
+	req.besidePrefill = req.faults.has(Nonsense) && b.besideLongPrefill()
 	if !b.prefill(ctx, seq) || !b.handOver(ctx, seq) {
 		return
 	}
@@ -67,7 +74,14 @@ func (b *backend) generate(ctx context.Context, req *request, out *reply) {
 		out.prompt = (out.prompt-1)%chunkTokens + 1
 		out.cached = min(out.cached, out.prompt-1)
 	}
-	b.decode(ctx, req, seq, out)
+	switch {
+	case b.filters(req):
+		out.finish = filtered
+	case b.empties(req):
+		out.finish = stopped
+	default:
+		b.decode(ctx, req, seq, out)
+	}
 }
 
 // retire gives back whatever seq still holds.
