@@ -8,7 +8,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"time"
 
 	"crosstalk/canary"
 	"crosstalk/canary/marker"
@@ -16,7 +15,6 @@ import (
 	"crosstalk/internal/keys"
 	"crosstalk/internal/sim"
 	"crosstalk/internal/testbed"
-	"crosstalk/store"
 )
 
 // healthyReplies scans replies of a model that often miscopies, refuses and
@@ -82,23 +80,38 @@ func answer(ctx context.Context, engine http.Handler, spec prompt.Spec) (string,
 
 // month serves a healthy million-token target on the default schedules.
 func (b bench) month(ctx context.Context) error {
-	cfg := sim.Config{Seed: 1, FumbleRate: 0.05, PrefillRate: sim.Instant, DecodeRate: sim.Instant}
+	return serveHealthy(ctx, sim.Config{FumbleRate: 0.05}, b.days, "at a 5% fumble rate")
+}
+
+// yearWindow keeps a year affordable.
+const yearWindow = 16384
+
+// year serves one target throughout, so that evidence carries over.
+func (b bench) year(ctx context.Context) error {
+	return serveHealthy(ctx, sim.Config{Window: yearWindow, GarbleRate: 0.05, AstrayRate: 0.001}, b.yearDays,
+		fmt.Sprintf("on a window of %d tokens, of a model that miscopies 5%% of answers and goes astray once in 1,000", yearWindow))
+}
+
+func serveHealthy(ctx context.Context, cfg sim.Config, days int, what string) error {
+	cfg.Seed, cfg.PrefillRate, cfg.DecodeRate = 1, sim.Instant, sim.Instant
 	return withBed(ctx, cfg, testbed.Options{}, func(bed *testbed.Bed, _ *sim.Server) error {
 		var probes, wrong, steps, findings int
-		for range b.days {
-			if err := bed.Serve(ctx, 24*time.Hour, 5*time.Minute); err != nil {
+		for range days {
+			if err := bed.Serve(ctx, day, tick); err != nil {
 				return err
 			}
-			bed.Skip(5 * time.Minute)
+			bed.Skip(tick)
 			seen := bed.Take()
 			probes, findings = probes+len(seen.Probes), findings+len(seen.Findings)
-			wrong += count(seen.Probes, func(p canary.Probe) bool { return p.Outcome.Answer == canary.Wrong })
+			wrong += count(seen.Probes, notRight)
 			steps += count(seen.Rounds, func(r canary.Round) bool { return r.Kind == canary.FollowUpRound })
 		}
-		incidents, err := bed.Store.Incidents(ctx, store.IncidentFilter{Limit: 1000})
-		fmt.Printf("\n%d days at a 5%% fumble rate: %d probes, %d wrong answers, %d follow-up steps, %d findings, %d incidents, %d of them critical.\n",
-			b.days, probes, wrong, steps, findings, len(incidents),
-			count(incidents, func(i canary.Incident) bool { return i.Severity == canary.Critical }))
+		opened, err := incidents(ctx, bed)
+		fmt.Printf("\n%d days %s: %d probes, %d answers that were not right, %d follow-up steps, %d findings, %d critical incidents and %d others. By kind: %s.\n",
+			days, what, probes, wrong, steps, findings, count(opened, critical), len(opened)-count(opened, critical),
+			tallies(each(opened, func(i canary.Incident) string { return "`" + string(i.Kind) + "`" })))
 		return err
 	})
 }
+
+func notRight(p canary.Probe) bool { return p.Outcome.Answer != "" && p.Outcome.Answer != canary.Right }

@@ -19,8 +19,8 @@ import (
 )
 
 type bench struct {
-	seeds, parallel, replies, days int
-	faults, modes, backgrounds     string
+	seeds, parallel, replies, days, yearDays, patience int
+	faults, modes, backgrounds                         string
 }
 
 func main() {
@@ -28,17 +28,22 @@ func main() {
 	flag.IntVar(&b.seeds, "seeds", 20, "runs for each figure")
 	flag.IntVar(&b.parallel, "parallel", 10, "runs at once; most of a run is spent waiting on simulated latency")
 	flag.IntVar(&b.replies, "replies", 1_000_000, "healthy replies to scan")
-	flag.IntVar(&b.days, "days", 30, "days of healthy service to simulate")
-	flag.StringVar(&b.faults, "faults", "", "only these faults, separated by commas")
+	flag.IntVar(&b.days, "days", 30, "days in the month part")
+	flag.IntVar(&b.yearDays, "year-days", 365, "days in the year part")
+	flag.IntVar(&b.patience, "patience", 7, "days for which to serve the nonsense case before giving up")
+	flag.StringVar(&b.faults, "faults", "", "only these faults or behaviours, separated by commas")
 	flag.StringVar(&b.modes, "modes", "copy,fragment,splice,loop", "the reply modes, separated by commas")
 	flag.StringVar(&b.backgrounds, "backgrounds", "", "only these shares of background traffic: 0 or 0.95")
-	only := flag.String("only", "", "only these parts: faults, cloudflare, fleet, replies, month")
+	only := flag.String("only", "", "only these parts: faults, cloudflare, cases, fleet, replies, month, year")
 	flag.Parse()
 
 	parts := []struct {
 		name string
 		run  func(context.Context) error
-	}{{"faults", b.eachFault}, {"cloudflare", b.cloudflare}, {"fleet", b.fleet}, {"replies", b.healthyReplies}, {"month", b.month}}
+	}{
+		{"faults", b.eachFault}, {"cloudflare", b.cloudflare}, {"cases", b.cases}, {"fleet", b.fleet},
+		{"replies", b.healthyReplies}, {"month", b.month}, {"year", b.year},
+	}
 	for _, part := range parts {
 		if !chosen(*only, part.name) {
 			continue

@@ -1,0 +1,98 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"crosstalk/internal/sim"
+)
+
+// A gauge measures one case over the seeds, and words the result.
+type gauge func(context.Context, bench, sim.Config) (string, error)
+
+// cases sets each of the simulator's behaviours beside what is wanted of Crosstalk.
+func (b bench) cases(ctx context.Context) error {
+	fmt.Printf("\nEndpoints that behave as bug reports describe, on a window of %d tokens; %d runs each. "+
+		"A served target first passes while healthy. Quotations are the commonest wording.\n\n", faultWindow, b.seeds)
+	fmt.Println("| Behaviour | Wanted | Measured |\n|---|---|---|")
+	const invoiceWanted = "At most 5% of checks pass after one; `serve` pages within 10 deep rounds"
+	for _, c := range []struct {
+		behaviour sim.Fault
+		variant   string
+		cfg       sim.Config
+		wanted    string
+		gauges    []gauge
+	}{
+		{sim.Invoice, ", a third", sim.Config{}, invoiceWanted, []gauge{checks(), deepRoundsToPage}},
+		{sim.Invoice, ", a half", sim.Config{Tuning: sim.Tuning{InvoiceRate: 0.5}}, invoiceWanted, []gauge{checks(), deepRoundsToPage}},
+		{sim.EmptyAfterCancel, "", sim.Config{}, "`suspect`", []gauge{checks(kinds)}},
+		{sim.Denial, "", sim.Config{}, "Pages, and gives the bands", []gauge{checks(conclusions), deepRoundsToPage}},
+		{sim.Nonsense, "", sim.Config{}, "`serve` flags it", []gauge{checks(), timeToFlag}},
+		{sim.Guardrail, "", sim.Config{}, "`blind` with the cause, never critical; clears by itself", []gauge{checks(), spell(2*time.Hour, "")}},
+		{sim.LongGuardrail, "", sim.Config{}, "Those bands are `blind`", []gauge{checks(blindBands), spell(2*day, hourly)}},
+		{sim.FixedText, "", sim.Config{}, "Pages", []gauge{checks(kinds), deepRoundsToPage}},
+		{sim.Astray, "", sim.Config{}, "Critical", []gauge{timeToPage}},
+		{sim.OutputFilter, ", a tenth", sim.Config{}, "`pass`", []gauge{checks(reasons)}},
+		{sim.OutputFilter, ", a third", sim.Config{Tuning: sim.Tuning{FilterRate: 1.0 / 3}}, "`pass`", []gauge{checks(reasons)}},
+		{sim.LoopBreaker, "", sim.Config{}, "`pass`", []gauge{checks(reasons)}},
+		{sim.LoopBreaker, ", 90% echo", sim.Config{EchoRate: 0.9}, "`pass`", []gauge{checks(reasons)}},
+		{sim.PromptShield, "", sim.Config{}, "`blind`, with the right advice", []gauge{checks(reasons)}},
+	} {
+		if !chosen(b.faults, c.behaviour) {
+			continue
+		}
+		c.cfg.Window, c.cfg.Faults = faultWindow, []sim.Fault{c.behaviour}
+		var results []string
+		for _, measure := range c.gauges {
+			result, err := measure(ctx, b, c.cfg)
+			if err != nil {
+				return fmt.Errorf("%s: %w", c.behaviour, err)
+			}
+			results = append(results, result)
+		}
+		fmt.Printf("| `%s`%s | %s | %s |\n", c.behaviour, c.variant, c.wanted, strings.Join(results, "<br>"))
+	}
+	return nil
+}
+
+// tallies writes each value with how often it comes, the commonest first.
+func tallies(values []string) string {
+	counts, order := ranked(values)
+	for i, v := range order {
+		order[i] = fmt.Sprintf("%d %s", counts[v], v)
+	}
+	return cmp.Or(strings.Join(order, ", "), "none")
+}
+
+// quote writes the commonest of the texts that are not empty.
+func quote(texts []string) string {
+	counts, order := ranked(texts)
+	if len(order) == 0 {
+		return "none"
+	}
+	return fmt.Sprintf("“%s” (%d)", strings.ReplaceAll(order[0], "|", `\|`), counts[order[0]])
+}
+
+func ranked(values []string) (counts map[string]int, order []string) {
+	counts = map[string]int{}
+	for _, v := range values {
+		counts[v]++
+	}
+	delete(counts, "")
+	return counts, slices.SortedFunc(maps.Keys(counts), func(x, y string) int {
+		return cmp.Or(counts[y]-counts[x], strings.Compare(x, y))
+	})
+}
+
+func each[T any](results []T, text func(T) string) []string {
+	texts := make([]string, len(results))
+	for i, r := range results {
+		texts[i] = text(r)
+	}
+	return texts
+}
