@@ -85,16 +85,43 @@ func (b Budget) Reserved(i Intent) Spend { return b.Cost(i.Tokens, i.Delivery.Re
 const workedFor = 5 * time.Second
 
 // Spent is what a probe cost in the end. Where that is unknown, as after a
-// cancel, it is what was reserved.
+// cancel, or the endpoint's count is too low to be true, it is what was reserved.
 func (b Budget) Spent(p Probe) Spend {
-	switch o := p.Outcome; {
-	case o.Usage.Prompt > 0:
-		// A wild count must not be able to spend the day's budget.
-		return b.Cost(min(o.Usage.Prompt, 2*p.Tokens+4096), min(o.Usage.Reply, 2*p.Delivery.ReplyTokens+65536))
-	case o.Status == Answered, o.Status == CutOff, o.Status == Cancelled, o.Status == TimedOut,
-		o.Status == Interrupted, o.Status == Lost, o.Status == ServerError && o.Duration > workedFor:
-		return b.Reserved(p.Intent)
-	default:
-		return Spend{}
+	var replyBytes int
+	if p.Outcome.Answer == Right {
+		replyBytes = len(p.Prompt.Marker)
 	}
+	return b.SpentOn(p, replyBytes)
+}
+
+// mostBytesPerToken is more than any tokenizer packs of prose or of markers.
+const mostBytesPerToken = 8
+
+// SpentOn is Spent for a caller who knows how many bytes the model generated.
+func (b Budget) SpentOn(p Probe, replyBytes int) Spend {
+	o := p.Outcome
+	// A wild count must not be able to spend the day's budget.
+	prompt, reply := min(o.Usage.Prompt, 2*p.Tokens+4096), min(o.Usage.Reply, 2*p.Delivery.ReplyTokens+65536)
+	worked := o.Status == Answered || o.Status == CutOff || o.Status == Cancelled || o.Status == TimedOut ||
+		o.Status == Interrupted || o.Status == Lost || o.Status == ServerError && o.Duration > workedFor
+	switch {
+	case prompt <= 0 && worked:
+		return b.Reserved(p.Intent)
+	case prompt <= 0:
+		return Spend{}
+	case !worked:
+		return b.Cost(prompt, max(reply, 0))
+	}
+
+	planned, least := p.Tokens, p.Prompt.Len()/mostBytesPerToken
+	if planned < least { // The plan was itself learnt from counts that are too low.
+		planned = Calibration{}.Tokens(p.Prompt.Len())
+	}
+	if prompt < max(planned/2, least) {
+		prompt = planned
+	}
+	if reply*mostBytesPerToken < replyBytes || o.Answer == Exhausted && reply < p.Delivery.ReplyTokens/2 {
+		reply = p.Delivery.ReplyTokens
+	}
+	return b.Cost(prompt, reply)
 }

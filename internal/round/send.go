@@ -177,7 +177,7 @@ func (s *session) probe(ctx context.Context, step scenario.Step, in canary.Inten
 	p, findings := s.judge(ctx, in, reply)
 	budget := s.prober.target.Budget
 	sealed := s.store.Seal(&p, reply.Text)
-	recorder.add(store.Ended{Probe: p, Sealed: sealed, Refund: budget.Reserved(in).Minus(budget.Spent(p))}, findings, retryAt)
+	recorder.add(store.Ended{Probe: p, Sealed: sealed, Refund: budget.Reserved(in).Minus(budget.SpentOn(p, len(reply.Text.Answer)+reply.ReasoningBytes))}, findings, retryAt)
 	s.hooks.Probe(p)
 	return scenario.Result{Probe: p, AnswerSum: sha256.Sum256([]byte(reply.Text.Answer)), AnswerBytes: len(reply.Text.Answer)}
 }
