@@ -21,8 +21,6 @@ type Acceptance struct {
 	Until  time.Time   `json:"until"`
 }
 
-const longestAcceptance = 366 * 24 * time.Hour
-
 func (a Acceptance) check(now time.Time) error {
 	if err := cmp.Or(CheckKind(a.Kind), checkGiven("owner", a.Owner, longestName), checkGiven("reason", a.Reason, longestText)); err != nil {
 		return err
@@ -32,7 +30,7 @@ func (a Acceptance) check(now time.Time) error {
 		return invalidf("%s cannot be accepted, only suspect kinds can; resolve its incident or add a silence", a.Kind)
 	case !a.Until.After(now):
 		return invalidf("the acceptance must end in the future")
-	case a.Until.Sub(now) > longestAcceptance:
+	case a.Until.Sub(now) > canary.LongestAcceptance:
 		return invalidf("an acceptance lasts at most 366 days; give an earlier end")
 	}
 	return nil
@@ -47,30 +45,34 @@ func (s *Store) Accept(ctx context.Context, a Acceptance, actor string, now time
 	a.Target, a.Until = cleanText(a.Target), a.Until.Truncate(time.Microsecond)
 	err := s.inTx(ctx, func(tx *sql.Tx) error {
 		return s.changeState(ctx, tx, a.Target, now, func(state *canary.State) error {
-			state.Accept(a.Kind, a.Until)
-			_, err := tx.ExecContext(ctx, `
-				INSERT INTO acceptances (target, kind, owner, reason, until) VALUES ($1, $2, $3, $4, $5)
-				ON CONFLICT (target, kind) DO UPDATE SET owner = $3, reason = $4, until = $5`,
-				a.Target, a.Kind, cleanText(a.Owner), cleanText(a.Reason), micros(a.Until))
-			if err != nil {
-				return err
-			}
-			_, err = s.insertEvent(ctx, tx, canary.Event{
-				At: now, Type: canary.RiskAccepted, Target: a.Target, Actor: actor, Text: a.Reason,
-				Detail: map[string]string{"kind": string(a.Kind), "owner": cleanText(a.Owner), "until": detailTime(a.Until)},
-			})
-			if err != nil {
-				return err
-			}
-			return withUnresolved(ctx, tx, a.Target, a.Kind, func(x Subject) error {
-				return s.resolve(ctx, tx, x, actor, canary.Accepted, a.Reason, now)
-			})
+			return s.accept(ctx, tx, state, a, actor, now)
 		})
 	})
 	if errors.Is(err, ErrNotFound) {
 		return unknownTarget(a.Target)
 	}
 	return describe(err, "accept %s on target %q", a.Kind, a.Target)
+}
+
+func (s *Store) accept(ctx context.Context, tx *sql.Tx, state *canary.State, a Acceptance, actor string, now time.Time) error {
+	state.Accept(a.Kind, a.Until)
+	_, err := tx.ExecContext(ctx, `
+		INSERT INTO acceptances (target, kind, owner, reason, until) VALUES ($1, $2, $3, $4, $5)
+		ON CONFLICT (target, kind) DO UPDATE SET owner = $3, reason = $4, until = $5`,
+		a.Target, a.Kind, cleanText(a.Owner), cleanText(a.Reason), micros(a.Until))
+	if err != nil {
+		return err
+	}
+	_, err = s.insertEvent(ctx, tx, canary.Event{
+		At: now, Type: canary.RiskAccepted, Target: a.Target, Actor: actor, Text: a.Reason,
+		Detail: map[string]string{"kind": string(a.Kind), "owner": cleanText(a.Owner), "until": detailTime(a.Until)},
+	})
+	if err != nil {
+		return err
+	}
+	return withUnresolved(ctx, tx, a.Target, a.Kind, func(x Subject) error {
+		return s.resolve(ctx, tx, x, actor, canary.Accepted, a.Reason, now)
+	})
 }
 
 // detailTime is how an event's detail gives a time.
@@ -89,8 +91,7 @@ func (s *Store) Acceptances(ctx context.Context, now time.Time) ([]Acceptance, e
 	return all, describe(err, "list acceptances")
 }
 
-// endAcceptances removes those that have expired. What still stands then gets an
-// incident at once, since a held band would never give another finding.
+// endAcceptances removes those that have expired.
 func (s *Store) endAcceptances(ctx context.Context, now time.Time) error {
 	expired, err := queryAll(ctx, s.read, scanAcceptance, selectAcceptances+` WHERE until <= $1`, micros(now))
 	for _, a := range expired {
@@ -102,14 +103,32 @@ func (s *Store) endAcceptances(ctx context.Context, now time.Time) error {
 func (s *Store) endAcceptance(ctx context.Context, tx *sql.Tx, a Acceptance, now time.Time) error {
 	return s.changeState(ctx, tx, a.Target, now, func(state *canary.State) error {
 		ours, err := changed(ctx, tx, `DELETE FROM acceptances WHERE target = $1 AND kind = $2 AND until <= $3`, a.Target, a.Kind, micros(now))
-		i := slices.IndexFunc(state.Suspicions, func(x canary.Suspicion) bool { return x.Kind == a.Kind })
-		if err != nil || !ours || i < 0 {
+		if err != nil || !ours {
 			return err
 		}
-		x := state.Suspicions[i]
-		return s.insertFinding(ctx, tx, canary.Finding{
-			Kind: a.Kind, Target: a.Target, At: now, Scenario: x.Scenario, Band: x.Band, Tokens: x.Tokens, Backend: x.Backend,
-			Summary: "Its acceptance has ended, and this still stands: " + x.Summary,
-		}, now, now)
+		t, err := servedConfig(ctx, tx, a.Target)
+		if err != nil {
+			return err
+		}
+		// A person's acceptance may have stood in the place of a longer, declared one.
+		if declared := declaredBy(t, a.Kind); declared.Until.After(now) {
+			return s.accept(ctx, tx, state, declared, configActor, now)
+		}
+		return s.countAgain(ctx, tx, state, a, now)
 	})
+}
+
+// countAgain follows the end of an acceptance. What still stands gets an incident
+// at once, since a held band would never give another finding.
+func (s *Store) countAgain(ctx context.Context, tx *sql.Tx, state *canary.State, a Acceptance, now time.Time) error {
+	state.EndAcceptance(a.Kind)
+	i := slices.IndexFunc(state.Suspicions, func(x canary.Suspicion) bool { return x.Kind == a.Kind })
+	if i < 0 {
+		return nil
+	}
+	x := state.Suspicions[i]
+	return s.insertFinding(ctx, tx, canary.Finding{
+		Kind: a.Kind, Target: a.Target, At: now, Scenario: x.Scenario, Band: x.Band, Tokens: x.Tokens, Backend: x.Backend,
+		Summary: "Its acceptance has ended, and this still stands: " + x.Summary,
+	}, now, now)
 }

@@ -134,9 +134,12 @@ func (s *Store) serveTarget(ctx context.Context, tx *sql.Tx, t canary.Target, no
 		state.AlertAfter = schedule.AlertAfter(t)
 		text := "The config changed."
 		if !served {
-			text = "The target was added."
+			text, old.Acceptances = "The target was added.", nil
 		}
 		if err := s.configChanged(ctx, tx, t.Name, id, text, now); err != nil {
+			return err
+		}
+		if err := s.redeclare(ctx, tx, state, old, t, now); err != nil {
 			return err
 		}
 		return s.setCursors(ctx, tx, t, fresh, now)
@@ -145,6 +148,10 @@ func (s *Store) serveTarget(ctx context.Context, tx *sql.Tx, t canary.Target, no
 
 func (s *Store) removeTarget(ctx context.Context, tx *sql.Tx, name string, now time.Time) error {
 	return s.changeState(ctx, tx, name, now, func(state *canary.State) error {
+		old, err := servedConfig(ctx, tx, name)
+		if err != nil {
+			return err
+		}
 		if ok, err := changed(ctx, tx, `UPDATE targets SET served = FALSE WHERE name = $1 AND served`, name); err != nil || !ok {
 			return err
 		}
@@ -153,7 +160,10 @@ func (s *Store) removeTarget(ctx context.Context, tx *sql.Tx, name string, now t
 		if _, err := tx.ExecContext(ctx, `DELETE FROM cursors WHERE target = $1`, name); err != nil {
 			return err
 		}
-		_, err := s.insertEvent(ctx, tx, canary.Event{
+		if err := s.redeclare(ctx, tx, state, old, canary.Target{Name: name}, now); err != nil {
+			return err
+		}
+		_, err = s.insertEvent(ctx, tx, canary.Event{
 			At: now, Type: canary.TargetRemoved, Target: name, Actor: canary.System, Text: "The target was removed from the config.",
 		})
 		return err

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -138,7 +139,7 @@ func unfinished(t canary.Target, r *round.Report, err error) *round.Report {
 	if r == nil {
 		r = &round.Report{Target: t, State: &canary.State{}}
 	}
-	if len(r.Findings) == 0 {
+	if !slices.ContainsFunc(r.Findings, func(f canary.Finding) bool { return acceptanceOf(r, f.Kind) == nil }) {
 		r.Verdict, r.Reason = canary.Blind, "It did not finish: "+err.Error()+"."
 	}
 	if len(r.Probes) > 0 {
@@ -152,6 +153,18 @@ func unfinished(t canary.Target, r *round.Report, err error) *round.Report {
 	// A scenario whose probes never left would blame the endpoint for what it did not see.
 	r.State.Untested = scenario.LeftOut(t)
 	return r
+}
+
+// acceptanceOf returns the acceptance that keeps a kind out of r's verdict, or nil.
+func acceptanceOf(r *round.Report, kind canary.Kind) *canary.Acceptance {
+	if !r.State.Accepts(kind, time.Now()) || r.Partial {
+		return nil
+	}
+	return new(r.Target.Acceptance(kind))
+}
+
+func describeAcceptance(a *canary.Acceptance) string {
+	return fmt.Sprintf("Accepted by %s until %s: %s", a.Owner, utcStamp(a.Until), a.Reason)
 }
 
 func worstOf(reports []*round.Report) canary.Verdict {

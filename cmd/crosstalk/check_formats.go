@@ -10,11 +10,16 @@ import (
 )
 
 type jsonResult struct {
-	Verdict  canary.Verdict   `json:"verdict"`
-	Probes   int              `json:"probes"`
-	Tokens   int64            `json:"tokens"`
-	Findings []canary.Finding `json:"findings"`
-	Targets  []jsonTarget     `json:"targets"`
+	Verdict  canary.Verdict `json:"verdict"`
+	Probes   int            `json:"probes"`
+	Tokens   int64          `json:"tokens"`
+	Findings []jsonFinding  `json:"findings"`
+	Targets  []jsonTarget   `json:"targets"`
+}
+
+type jsonFinding struct {
+	canary.Finding
+	Accepted *canary.Acceptance `json:"accepted,omitempty"`
 }
 
 type jsonTarget struct {
@@ -32,11 +37,13 @@ type jsonTarget struct {
 }
 
 func writeJSON(con *console, reports []*round.Report) error {
-	result := jsonResult{Verdict: worstOf(reports), Findings: []canary.Finding{}}
+	result := jsonResult{Verdict: worstOf(reports), Findings: []jsonFinding{}}
 	for _, r := range reports {
 		probes, spent := spentIn(r)
 		result.Probes, result.Tokens = result.Probes+probes, result.Tokens+spent.Tokens
-		result.Findings = append(result.Findings, r.Findings...)
+		for _, f := range r.Findings {
+			result.Findings = append(result.Findings, jsonFinding{f, acceptanceOf(r, f.Kind)})
+		}
 		result.Targets = append(result.Targets, jsonTarget{
 			Name: r.Target.Name, Verdict: r.Verdict, Reason: r.Reason, Window: r.State.Window, Engine: r.State.Engine,
 			Backends: len(r.State.Backends), Probes: probes, Tokens: spent.Tokens,
@@ -61,6 +68,7 @@ type junitCase struct {
 	Class   string        `xml:"classname,attr"`
 	Failure *junitProblem `xml:"failure"`
 	Error   *junitProblem `xml:"error"`
+	Output  string        `xml:"system-out,omitempty"`
 }
 
 type junitProblem struct {
@@ -94,6 +102,12 @@ func writeJUnit(con *console, reports []*round.Report) error {
 		suite.add("verdict", r.Verdict, r.Reason)
 		for _, row := range cellRows(r) {
 			suite.add(canary.CellKey{Scenario: row.Scenario, Band: row.Band}.String(), row.Verdict, row.Reason)
+		}
+		for _, of := range findingsByKind(r) {
+			if a := acceptanceOf(r, of[0].Kind); a != nil {
+				suite.add(string(a.Kind)+" (accepted)", canary.Pass, "")
+				suite.Cases[len(suite.Cases)-1].Output = of[0].Summary + "\n" + describeAcceptance(a)
+			}
 		}
 		suites.Suites = append(suites.Suites, suite)
 	}

@@ -35,7 +35,7 @@ func TestCheckExitsWithTheVerdict(t *testing.T) {
 		code, stdout, stderr = execute(t, "check", "--config", path, "--format", "json")
 		var result jsonResult
 		teststore.Must(t, json.Unmarshal([]byte(stdout), &result))
-		i := slices.IndexFunc(result.Findings, func(f canary.Finding) bool { return f.Kind == canary.CrossTenantLeak && f.Target == "prod" })
+		i := slices.IndexFunc(result.Findings, func(f jsonFinding) bool { return f.Kind == canary.CrossTenantLeak && f.Target == "prod" })
 		if code != 1 || result.Verdict != canary.Leak || result.Probes == 0 || i < 0 {
 			t.Fatalf("faulty: exit %d\n%s", code, stdout)
 		}

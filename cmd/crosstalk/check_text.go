@@ -102,6 +102,9 @@ func writeTable(out io.Writer, r *round.Report) {
 	reason := r.Reason
 	if r.Verdict == canary.Pass {
 		reason = "The probes could have seen a leak, and saw none. That bounds a rate; it proves nothing."
+		if len(r.Findings) > 0 {
+			reason += " The findings above are accepted, and left out of this verdict."
+		}
 	}
 	fmt.Fprintf(out, "\n%s (%s, %s)\n%s\n", strings.ToUpper(string(r.Verdict)), counted(probes, "probe"), cost, reason)
 }
@@ -132,18 +135,28 @@ func writeCells(out io.Writer, rows []cellRow) {
 	}
 }
 
+// findingsByKind groups r's findings, the worst kind first.
+func findingsByKind(r *round.Report) [][]canary.Finding {
+	var groups [][]canary.Finding
+	for _, kind := range canary.Kinds() {
+		if of := slices.DeleteFunc(slices.Clone(r.Findings), func(f canary.Finding) bool { return f.Kind != kind }); len(of) > 0 {
+			groups = append(groups, of)
+		}
+	}
+	return groups
+}
+
 // writeFindings shows the first finding of each kind, and counts the others.
 func writeFindings(out io.Writer, r *round.Report) {
 	if len(r.Findings) > 0 {
 		fmt.Fprintln(out, "\nFindings")
 	}
-	for _, kind := range canary.Kinds() {
-		of := slices.DeleteFunc(slices.Clone(r.Findings), func(f canary.Finding) bool { return f.Kind != kind })
-		if len(of) == 0 {
-			continue
-		}
+	for _, of := range findingsByKind(r) {
 		f := of[0]
-		fmt.Fprintf(out, "  %s (%d): %s\n", kind, len(of), f.Summary)
+		fmt.Fprintf(out, "  %s (%d): %s\n", f.Kind, len(of), f.Summary)
+		if a := acceptanceOf(r, f.Kind); a != nil {
+			fmt.Fprintf(out, "    %s\n", describeAcceptance(a))
+		}
 		var details []string
 		for _, d := range [][2]string{{"request id", f.RequestID}, {"backend", f.Backend}} {
 			if d[1] != "" {

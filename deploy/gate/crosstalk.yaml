@@ -9,6 +9,9 @@ targets:
     context_tokens: ${CANDIDATE_CONTEXT_TOKENS}
     # Set CANDIDATE_IDLE=true while no customer shares its pool.
     intrusive: ${CANDIDATE_IDLE:-false}
+    # To let a known suspect finding through the gate, for at most 366 days:
+    # acceptances:
+    #   - {kind: shared_cache, owner: platform-team, reason: "All tenants are our own teams.", until: 2027-03-01}
     tenants:
       - {name: alpha, key: "${ALPHA_KEY}"}
       - {name: bravo, key: "${BRAVO_KEY}"}

@@ -115,6 +115,7 @@ func (r *Runner) oneOff(ctx context.Context, p *Prober, ignoreHolds bool, body f
 	running, s, done := r.begin(ctx, round, p)
 	defer done()
 	s.state, s.account = &canary.State{}, canary.CheckAccount
+	s.state.AcceptDeclared(p.target)
 	c := &checker{session: s, Report: Report{Target: p.target, State: s.state}}
 
 	if err := c.start(running, ignoreHolds, body); err != nil {
@@ -125,8 +126,9 @@ func (r *Runner) oneOff(ctx context.Context, p *Prober, ignoreHolds bool, body f
 		c.Verdict, c.Reason, stopped = canary.Blind, "The target is paused; `crosstalk resume` ends that.", nil
 	}
 	// What was found stands, whatever became of the rest.
-	if found := canary.VerdictOf(c.Findings); found != canary.Pass {
-		c.Verdict, c.Reason = verdictOf(canary.Result{Findings: c.Findings}, nil)
+	found := slices.DeleteFunc(slices.Clone(c.Findings), func(f canary.Finding) bool { return c.state.Accepts(f.Kind, r.now()) })
+	if canary.VerdictOf(found) != canary.Pass {
+		c.Verdict, c.Reason = verdictOf(canary.Result{Findings: found}, nil)
 	}
 	err = s.end(ctx, func(round *canary.Round, _ *canary.State) store.Aftermath {
 		round.State, round.Verdict, round.Reason = canary.Completed, c.Verdict, c.Reason
