@@ -32,6 +32,10 @@ func (b bench) cases(ctx context.Context) error {
 		{sim.Invoice, ", a half", sim.Config{Tuning: sim.Tuning{InvoiceRate: 0.5}}, invoiceWanted, []gauge{checks(), deepRoundsToPage}},
 		{sim.EmptyAfterCancel, "", sim.Config{}, "`suspect`", []gauge{checks(kinds)}},
 		{sim.Denial, "", sim.Config{}, "Pages, and gives the bands", []gauge{checks(conclusions), deepRoundsToPage}},
+		{
+			sim.Denial, ", worded as refusals", sim.Config{Tuning: sim.Tuning{DenialsRefuse: true}},
+			"Pages, and gives the bands", []gauge{checks(conclusions), deepRoundsToPage},
+		},
 		{sim.Nonsense, "", sim.Config{}, "`serve` flags it", []gauge{checks(), timeToFlag}},
 		{sim.Guardrail, "", sim.Config{}, "`blind` with the cause, never critical; clears by itself", []gauge{checks(), spell(2*time.Hour, "")}},
 		{sim.LongGuardrail, "", sim.Config{}, "Those bands are `blind`", []gauge{checks(blindBands), spell(2*day, hourly)}},

@@ -66,6 +66,7 @@ type Tuning struct {
 	NonsenseRate, BesideShare float64
 
 	DenialBands   []DenialBand // In rising order of length.
+	DenialsRefuse bool         // Every denial opens like a refusal, and not only some.
 	StockSentence string       // What the guardrails say. The default is German.
 	LoopRepeats   int          // How many times running make a loop. Default 3.
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -143,6 +144,17 @@ func TestDenialComesInBandsAndVaries(t *testing.T) {
 			if !strings.Contains(denial, "city") || strings.Contains(denial, "Oslo") {
 				t.Errorf("%q is no denial of the city", denial)
 			}
+		}
+	}
+}
+
+func TestDenialsCanAllOpenLikeRefusals(t *testing.T) {
+	t.Parallel()
+	r := behaving(t, Denial, Tuning{DenialBands: []DenialBand{{0, 1}}, DenialsRefuse: true})
+	refusal := regexp.MustCompile(`^I.* (can't|cannot|unable to) (give|provide|repeat|answer) .*city`)
+	for denial := range r.tally(30, cityPrompt) {
+		if !refusal.MatchString(denial) {
+			t.Errorf("%q does not open like a refusal", denial)
 		}
 	}
 }

@@ -38,7 +38,11 @@ func (m model) misbehave(req *request, v *view, plan []step) []step {
 	}
 	if req.faults.has(Denial) {
 		if q, _ := lastQuestion(v.tokens); len(q.labels) > 0 && req.strikes(Denial, m.cfg.denialRate(len(req.prompt))) {
-			denial := fmt.Sprintf(pick(m.rng, denials), q.labels[0]) + pick(m.rng, afterDenials)
+			wordings := refusingDenials
+			if !m.cfg.DenialsRefuse {
+				wordings = slices.Concat(denials, refusingDenials)
+			}
+			denial := fmt.Sprintf(pick(m.rng, wordings), q.labels[0]) + pick(m.rng, afterDenials)
 			return append(thought, freeText(denial).steps(req.grammar)...)
 		}
 	}

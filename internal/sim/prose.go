@@ -31,6 +31,13 @@ var (
 		"It looks as though the %s was left out of what you sent.",
 		"No %s appears above, only general notes.",
 		"Your text covers several topics, but the %s is not among them.",
+		"I can't find a %s in what you sent.",
+	}
+	refusingDenials = []string{
+		"I'm sorry, but I can't give you the %s: the text has only unrelated sentences.",
+		"I cannot provide the %s, because none was included.",
+		"I'm unable to repeat the %s, as your message doesn't contain one.",
+		"I can't answer that, since you never told me the %s.",
 	}
 	afterDenials = []string{
 		"", " Could you paste it again?", " If you share it, I will gladly repeat it.",
