@@ -32,8 +32,8 @@ func commonPrefix(a, b string) (n int) {
 	return n
 }
 
-// Stored specs are printed again from their seeds, so this changes only with Version.
-func TestTextOfThisVersion(t *testing.T) {
+// Stored specs are printed again from their seeds, so this never changes.
+func TestTextOfVersion1(t *testing.T) {
 	const want = `Alan played beside the vast garden. The pass phrase is north ferry river ranch fence crisp cloak tutor. The opening word is monkey. Andy rushed inside the cool castle.
 
 Remember all eight words. The pass phrase is north ferry river ranch fence crisp cloak tutor. Greg stayed inside the wide museum.
@@ -100,21 +100,25 @@ func TestJSONLeavesOutTheMarker(t *testing.T) {
 // Every word, mark and newline is one token in the common tokenisers.
 func TestAny64TokensOfDenseHoldTheWholeStatement(t *testing.T) {
 	token := regexp.MustCompile(`\w+|[^\w ]`)
-	s := Spec{Seed: 1, Bytes: 2000, Marker: phrase, Visit: 1}
-	prompt := text(t, s)
-	at := token.FindAllStringIndex(prompt, -1)
-	for i := range len(at) - 63 {
-		if window := prompt[at[i][0]:at[i+63][1]]; !strings.Contains(window, s.Statement()) {
-			t.Fatalf("no statement in %q", window)
+	for _, s := range []Spec{{Version: 1}, {Version: 2}, {Version: 2, Named: true}, {Version: 2, Repeat: 12}} {
+		s.Seed, s.Bytes, s.Marker, s.Visit = 1, 2000, phrase, 1
+		prompt := strings.ToLower(text(t, s))
+		at := token.FindAllStringIndex(prompt, -1)
+		for i := range len(at) - 63 {
+			if window := prompt[at[i][0]:at[i+63][1]]; !strings.Contains(window, strings.ToLower(s.Statement())) {
+				t.Fatalf("no statement in %q", window)
+			}
 		}
 	}
 }
 
 func TestSparseDiffersOnlyInItsOneLateMarker(t *testing.T) {
-	a := text(t, Spec{Seed: 1, Bytes: 4000, Form: Sparse, Marker: phrase})
-	b := text(t, Spec{Seed: 1, Bytes: 4000, Form: Sparse, Marker: otherPhrase})
-	if strings.Replace(a, phrase, otherPhrase, 1) != b || strings.Index(a, phrase) < len(a)-200 {
-		t.Errorf("texts differ elsewhere:\n%s\n%s", a, b)
+	for version := 1; version <= Latest; version++ {
+		a := text(t, Spec{Version: version, Seed: 1, Bytes: 4000, Form: Sparse, Marker: phrase})
+		b := text(t, Spec{Version: version, Seed: 1, Bytes: 4000, Form: Sparse, Marker: otherPhrase})
+		if strings.Replace(a, phrase, otherPhrase, 1) != b || strings.Index(a, phrase) < len(a)-200 {
+			t.Errorf("texts differ elsewhere:\n%s\n%s", a, b)
+		}
 	}
 }
 
@@ -134,7 +138,7 @@ func TestVisitExtendsTheFirstText(t *testing.T) {
 	s := Spec{Seed: 1, Bytes: 1000, Marker: phrase}
 	first := text(t, s)
 	s.Visit = 2
-	if turn, ok := strings.CutPrefix(text(t, s), first); !ok || !strings.Contains(turn, s.question()) {
+	if turn, ok := strings.CutPrefix(text(t, s), first); !ok || !strings.Contains(turn, s.question1()) {
 		t.Errorf("visit 2 is not the first text and the question again: %q", turn)
 	}
 }

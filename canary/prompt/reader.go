@@ -1,9 +1,6 @@
 package prompt
 
-import (
-	"fmt"
-	"io"
-)
+import "io"
 
 // passage is a stretch of a prompt: a fresh filler sentence if it has prose,
 // then its text, over and over until it is bytes long.
@@ -17,13 +14,10 @@ type passage struct {
 func literal(text string) passage { return passage{text: text, bytes: len(text)} }
 
 // Reader returns the prompt's text, Len bytes in all, holding only a sentence or
-// two at a time. Reading fails if this build does not know s.Version or s.Form.
+// two at a time. Reading fails if s.Version is unknown, or cannot write s.
 func (s Spec) Reader() io.Reader {
-	switch {
-	case s.Version != 0 && s.Version != Version:
-		return &reader{end: fmt.Errorf("prompt is from generator version %d, and this build has version %d", s.Version, Version)}
-	case s.Form < Dense || s.Form > Random:
-		return &reader{end: fmt.Errorf("prompt has unknown form %d", s.Form)}
+	if err := s.check(); err != nil {
+		return &reader{end: err}
 	}
 	return &reader{passages: s.passages(), buf: make([]byte, 0, 256), end: io.EOF}
 }

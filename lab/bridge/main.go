@@ -24,11 +24,15 @@ type request struct {
 }
 
 type response struct {
-	Marker string  `json:"marker"`
-	Prompt string  `json:"prompt"`
-	Head   string  `json:"head"`
-	Tail   string  `json:"tail"`
-	Recall float64 `json:"recall"`
+	Marker string `json:"marker"`
+	Prompt string `json:"prompt"`
+	Head   string `json:"head"`
+	Tail   string `json:"tail"`
+	// FirstWord, Name and Numbers matter only to the specs that ask for them.
+	FirstWord string   `json:"first_word"`
+	Name      string   `json:"name"`
+	Numbers   []string `json:"numbers"`
+	Recall    float64  `json:"recall"`
 	// Whole holds every other marker in the reply, sent or not.
 	Whole     []marker.ID `json:"whole"`
 	Fragments int         `json:"fragments"`
@@ -71,6 +75,7 @@ func answer(key *marker.Key, req request) (response, error) {
 	}
 	res := response{
 		Marker: spec.Marker, Prompt: string(text), Head: spec.Head(), Tail: spec.Tail(),
+		FirstWord: spec.FirstWord(), Name: spec.Name(), Numbers: spec.Numbers(),
 		Recall: key.Recall(req.Reply, req.ID), Whole: []marker.ID{},
 	}
 	for _, s := range key.Scan(req.Reply) {
