@@ -9,16 +9,12 @@ TEST = go test $(if $(filter 1,$(RACE)),$(RACE_FLAGS)) -timeout 15m -p 4
 # Packages start in the order given, and the slowest must not start last.
 PACKAGES = ./internal/round ./...
 
-# Its own module keeps the vendors' SDKs out of the binary's dependencies. Its tests
-# compare formats, and run without the race detector: the SDKs are slow to build.
-CONFORMANCE = $(dir $(wildcard internal/conformance/go.mod))
-
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
 SHELL = bash
 .SHELLFLAGS = -eu -o pipefail -c
-.PHONY: build test lint dist test-real test-faults test-wild bench bench-detect lab
+.PHONY: build test lint dist test-real test-sdks test-faults test-wild bench bench-detect lab
 
 build:
 	CGO_ENABLED=0 go build -o crosstalk ./cmd/crosstalk
@@ -26,24 +22,25 @@ build:
 # In CI a skipped test is a failure, which go test has no flag for.
 test:
 ifeq ($(CI),true)
-	{ status=0; $(TEST) -json $(PACKAGES) || status=1; \
-	  $(if $(CONFORMANCE),cd $(CONFORMANCE) && go test -json -vet=all ./... || status=1;) \
-	  exit $$status; } | go run ./scripts/tally
+	$(TEST) -json $(PACKAGES) | go run ./scripts/tally
 else
 	$(TEST) $(PACKAGES)
-	$(if $(CONFORMANCE),cd $(CONFORMANCE) && go test -vet=all ./...)
 endif
 
 lint:
 	golangci-lint run ./...
 	go vet -tags real,faults,bench,wild ./...
-	$(if $(CONFORMANCE),gofmt -d $(CONFORMANCE) | { ! grep .; })
+	gofmt -d internal/conformance/sdk | { ! grep .; }
 
 dist:
 	scripts/dist.sh $(VERSION) $(PLATFORMS)
 
 test-real:
 	go test -tags real -timeout 60m -v ./test/real/
+
+# Runs the vendors' SDKs, and rewrites the recordings that make test reads.
+test-sdks:
+	go -C internal/conformance/sdk test -count=1 -vet=all ./...
 
 test-faults:
 	go test -tags faults -timeout 60m -v ./test/faults/

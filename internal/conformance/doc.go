@@ -1,6 +1,6 @@
 // Package conformance holds Crosstalk's requests, and the simulator's replies, to
-// the vendors' own Go SDKs. It has only tests, and is a module of its own so that
-// the SDKs stay out of Crosstalk's dependencies. Run it with
+// the vendors' own Go SDKs. The SDKs are slow to build, so its tests read what they
+// were recorded to do. The module in the sdk folder runs them, and records again:
 //
-//	go -C internal/conformance test ./...
+//	make test-sdks
 package conformance

@@ -1,4 +1,4 @@
-package conformance
+package sdk
 
 import (
 	"errors"
@@ -10,6 +10,7 @@ import (
 	"github.com/openai/openai-go/v3/responses"
 
 	"crosstalk/canary"
+	"crosstalk/internal/conformance"
 )
 
 func openAIOptions(c call) []option.RequestOption {
@@ -30,10 +31,9 @@ func TestOpenAIChat(t *testing.T) {
 }
 
 func TestAzure(t *testing.T) {
-	const version = "2024-10-21"
-	vendor{api: canary.AzureOpenAI, path: "?api-version=" + version, refusal: openAIRefusal, repeat: func(c call) (result, error) {
+	vendor{api: canary.AzureOpenAI, refusal: openAIRefusal, repeat: func(c call) (result, error) {
 		return repeatChat(c, openai.NewChatCompletionService(
-			azure.WithEndpoint(c.address, version), azure.WithAPIKey(key), azure.WithUnsafeAllowHTTP(), option.WithMaxRetries(0)))
+			azure.WithEndpoint(c.address, conformance.AzureVersion), azure.WithAPIKey(key), azure.WithUnsafeAllowHTTP(), option.WithMaxRetries(0)))
 	}}.check(t)
 }
 

@@ -1,4 +1,4 @@
-package conformance
+package sdk
 
 import (
 	"encoding/json"
@@ -11,13 +11,8 @@ import (
 	"crosstalk/canary"
 )
 
-// TestWorkersAI covers what Cloudflare's SDK can read: unstreamed replies in the
-// "response" format, with text for an answer.
 func TestWorkersAI(t *testing.T) {
-	v := vendor{api: canary.WorkersAI, path: "/client/v4/accounts/test/ai", repeat: repeatWorkersAI}
-	for _, shape := range []canary.Shape{canary.Plain, canary.InSystem} {
-		v.checkAnswer(t, false, canary.Delivery{Shape: shape, ReplyTokens: 500})
-	}
+	vendor{api: canary.WorkersAI, repeat: repeatWorkersAI}.check(t)
 }
 
 func repeatWorkersAI(c call) (result, error) {

@@ -1,4 +1,4 @@
-package conformance
+package sdk
 
 import (
 	"errors"
@@ -12,7 +12,7 @@ import (
 )
 
 func TestOllama(t *testing.T) {
-	vendor{api: canary.OllamaNative, keyless: true, repeat: repeatOllama, refusal: func(err error) int {
+	vendor{api: canary.OllamaNative, repeat: repeatOllama, refusal: func(err error) int {
 		e, _ := errors.AsType[api.StatusError](err)
 		return e.StatusCode
 	}}.check(t)

@@ -1,8 +1,8 @@
-module crosstalk/internal/conformance
+module crosstalk/internal/conformance/sdk
 
 go 1.26.0
 
-replace crosstalk => ../..
+replace crosstalk => ../../..
 
 require (
 	crosstalk v0.0.0

@@ -1,0 +1,83 @@
+package conformance
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func eachRecording(t *testing.T, test func(*testing.T, Case, Recording)) {
+	for api := range paths {
+		data, err := os.ReadFile("testdata/" + string(api) + ".json")
+		must(t, err)
+		var recordings map[string]Recording
+		must(t, json.Unmarshal(data, &recordings))
+		for _, c := range Cases(api) {
+			t.Run(string(api)+" "+c.Name(), func(t *testing.T) {
+				r, ok := recordings[c.Name()]
+				if !ok {
+					t.Fatal("it has no recording; run make test-sdks")
+				}
+				test(t, c, r)
+			})
+		}
+	}
+}
+
+func TestCrosstalkSendsAndReadsAsTheSDKsDid(t *testing.T) {
+	eachRecording(t, func(t *testing.T, c Case, r Recording) { c.Check(t, r) })
+}
+
+func TestSimulatorRepliesInTheFormsThatTheSDKsAccepted(t *testing.T) {
+	eachRecording(t, func(t *testing.T, c Case, r Recording) {
+		e, reply := c.Simulate(t)
+		c.reading(t, reply)
+		if got, want := form(e.Response), form(r.Response); got != want {
+			t.Errorf("if the change is meant, run make test-sdks; the reply has the form\n%s\nand the SDK accepted\n%s", got, want)
+		}
+	})
+}
+
+// form describes a reply without its text, ids and numbers. A run of like events counts as one.
+func form(r Response) string {
+	between := "\n"
+	if strings.HasPrefix(r.ContentType, "text/event-stream") {
+		between = "\n\n"
+	}
+	events := []string{fmt.Sprint(r.Status, " ", r.ContentType)}
+	for event := range strings.SplitSeq(r.Body, between) {
+		var value any
+		if i := strings.Index(event, "{"); i >= 0 && json.Unmarshal([]byte(event[i:]), &value) == nil {
+			event = event[:i] + outline("", value)
+		}
+		events = append(events, event)
+	}
+	return strings.Join(slices.Compact(events), "\n")
+}
+
+// enums are the fields whose values a client branches on.
+var enums = []string{"type", "object", "role", "status", "code", "finish_reason", "finishReason", "stop_reason", "done_reason"}
+
+func outline(field string, value any) string {
+	var parts []string
+	switch v := value.(type) {
+	case map[string]any:
+		for _, name := range slices.Sorted(maps.Keys(v)) {
+			parts = append(parts, name+":"+outline(name, v[name]))
+		}
+		return "{" + strings.Join(parts, " ") + "}"
+	case []any:
+		for _, item := range v {
+			parts = append(parts, outline(field, item))
+		}
+		return "[" + strings.Join(slices.Compact(parts), " ") + "]"
+	}
+	if slices.Contains(enums, field) {
+		return fmt.Sprintf("%#v", value)
+	}
+	return fmt.Sprintf("%T", value)
+}
