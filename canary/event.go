@@ -36,7 +36,13 @@ const (
 	Resumed       EventType = "resumed"
 	// LeakedOut is in a donor's log when its marker came back on another target.
 	LeakedOut EventType = "leaked_out" // finding_id, probe_id
+	// Between these two, most short slots were skipped because rounds outlasted them.
+	ProbingThinned  EventType = "probing_thinned"
+	ProbingRestored EventType = "probing_restored"
 )
+
+// ClockSteppedBack concerns the whole installation.
+const ClockSteppedBack EventType = "clock_stepped_back" // from
 
 // Events about an incident.
 const (

@@ -37,7 +37,7 @@ type Admission struct {
 type Admitted struct {
 	// Permits is how many may be in flight, until Record releases them.
 	Permits int
-	// RetryAt is when the endpoint last asked us to come back.
+	// RetryAt is set while the endpoint is asking us to stay away; see Approach.
 	RetryAt time.Time
 }
 
@@ -105,7 +105,7 @@ func (s *Store) admit(ctx context.Context, tx *sql.Tx, a Admission, now time.Tim
 	} else if refusal != nil {
 		return admitted, refusal
 	}
-	leased, err := changed(ctx, tx, `UPDATE leases SET pool = $2, permits = $3, waiting_since = 0 WHERE round_id = $1`,
+	leased, err := changed(ctx, tx, `UPDATE leases SET pool = $2, permits = $3, waiting_since = 0, saving_since = 0 WHERE round_id = $1`,
 		a.RoundID, pool, admitted.Permits)
 	if err == nil && !leased {
 		err = ErrRoundOver // It was reaped while this transaction waited.
@@ -114,47 +114,4 @@ func (s *Store) admit(ctx context.Context, tx *sql.Tx, a Admission, now time.Tim
 		return admitted, err
 	}
 	return admitted, s.insertIntents(ctx, tx, a.Intents)
-}
-
-// rates holds when a pool's declared rates next have room.
-type rates struct{ requestsAt, tokensAt time.Time }
-
-func lockPool(ctx context.Context, tx *sql.Tx, pool string) (rates, error) {
-	var r rates
-	err := tx.QueryRowContext(ctx, `INSERT INTO pools (name) VALUES ($1) ON CONFLICT (name) DO UPDATE SET requests_at = pools.requests_at
-		RETURNING requests_at, tokens_at`, pool).Scan(timeColumn{&r.requestsAt}, timeColumn{&r.tokensAt})
-	return r, err
-}
-
-// Pace books a probe's place within its pool's declared rates, and returns when
-// it may leave. Probes are spaced evenly, and a long one waits for its own tokens
-// to have accrued, so no minute holds more than the rate and one short probe.
-func (s *Store) Pace(ctx context.Context, t canary.Target, tokens int, now time.Time) (time.Time, error) {
-	at := now
-	err := s.inTx(ctx, func(tx *sql.Tx) error {
-		r, err := lockPool(ctx, tx, poolOf(t))
-		if err != nil {
-			return err
-		}
-		if perMinute := t.Caps.TokensPerMinute; perMinute > 0 {
-			accrual := time.Duration(float64(tokens) / float64(perMinute) * float64(time.Minute))
-			at = latest(at, r.tokensAt.Add(accrual))
-		}
-		if perMinute := t.Caps.RequestsPerMinute; perMinute > 0 {
-			at = latest(at, r.requestsAt.Add(time.Minute/time.Duration(perMinute)))
-		}
-		_, err = tx.ExecContext(ctx, `UPDATE pools SET requests_at = $2, tokens_at = $2 WHERE name = $1`, poolOf(t), micros(at))
-		return err
-	})
-	if err != nil {
-		return at, fmt.Errorf("pace a probe: %w", err)
-	}
-	return at, nil
-}
-
-func latest(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
 }

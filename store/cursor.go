@@ -15,13 +15,16 @@ type cursor struct {
 	target string
 	entry  schedule.Entry
 	next   time.Time
+	// These are kept for short rounds only; see noteOverlap.
+	overlapLead int
+	thinned     bool
 }
 
-const cursorColumns = `target, kind, scenario, spec, next_at`
+const cursorColumns = `target, kind, scenario, spec, next_at, overlap_lead, thinned`
 
 func scanCursor(row scanner) (cursor, error) {
 	var c cursor
-	err := row.Scan(&c.target, &c.entry.Kind, &c.entry.Scenario, &c.entry.Spec, timeColumn{&c.next})
+	err := row.Scan(&c.target, &c.entry.Kind, &c.entry.Scenario, &c.entry.Spec, timeColumn{&c.next}, &c.overlapLead, &c.thinned)
 	return c, err
 }
 
@@ -37,15 +40,18 @@ func (s *Store) setCursors(ctx context.Context, tx *sql.Tx, t canary.Target, fre
 		if err != nil {
 			return err
 		}
-		next := now
+		next, before := now, cursor{}
 		i := slices.IndexFunc(old, func(c cursor) bool { return c.entry.Kind == entry.Kind && c.entry.Scenario == entry.Scenario })
+		if i >= 0 {
+			before = old[i]
+		}
 		if i >= 0 && !fresh {
 			if next = old[i].next; old[i].entry != entry {
 				next = slots.Next(now)
 			}
 		}
-		_, err = tx.ExecContext(ctx, `INSERT INTO cursors (`+cursorColumns+`) VALUES ($1, $2, $3, $4, $5)`,
-			t.Name, entry.Kind, entry.Scenario, entry.Spec, micros(next))
+		_, err = tx.ExecContext(ctx, `INSERT INTO cursors (`+cursorColumns+`) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
+			t.Name, entry.Kind, entry.Scenario, entry.Spec, micros(next), before.overlapLead, before.thinned)
 		if err != nil {
 			return err
 		}
@@ -61,8 +67,12 @@ const cursorsAtOnce = 100
 
 // HandOutSlots turns every slot that is due into a round, exactly once however
 // many replicas call it. Of the slots that passed while nothing ran, only the
-// latest is run; the others are recorded as missed.
+// latest is run; the others are recorded as missed. It also notices when the clock
+// has stepped back, so a server must call it every second or two.
 func (s *Store) HandOutSlots(ctx context.Context, now time.Time) error {
+	if err := s.followClock(ctx, now); err != nil {
+		return fmt.Errorf("follow the clock: %w", err)
+	}
 	due, err := queryAll(ctx, s.read, scanCursor,
 		`SELECT `+cursorColumns+` FROM cursors WHERE next_at <= $1 ORDER BY next_at, target, kind DESC`, micros(now))
 	if err != nil {
@@ -128,9 +138,17 @@ func (s *Store) handOut(ctx context.Context, tx *sql.Tx, c cursor, now time.Time
 		default:
 			r.State, r.Reason = canary.Queued, ""
 		}
+		if r.State != canary.Missed {
+			if r.Slot, err = freeSlot(ctx, tx, r); err != nil {
+				return err
+			}
+		}
 		if _, err := s.insertRound(ctx, tx, r, "", now); err != nil {
 			return err
 		}
 	}
-	return nil
+	if r.Kind != canary.ShortRound || r.State == canary.Missed || paused {
+		return nil
+	}
+	return s.noteOverlap(ctx, tx, c, open > 0, now)
 }

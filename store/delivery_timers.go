@@ -129,8 +129,9 @@ func readTold(ctx context.Context, q querier, where string, args ...any) (map[in
 		err := row.Scan(&id, &t.receiver, timeColumn{&t.lastAt}, &t.unsent)
 		told[id] = append(told[id], t)
 		return err
-	}, `SELECT i.id, d.receiver, max(d.ended_at), min(d.ended_at) = 0 FROM incidents i JOIN deliveries d ON d.incident_id = i.id
-		WHERE d.notice IN ('opened', 'reminder') AND `+where+` GROUP BY i.id, d.receiver`, args...)
+	}, `SELECT l.incident_id, l.receiver, l.ended_at, t.unsent FROM deliveries l JOIN (
+		SELECT max(d.id) AS last, min(d.ended_at) = 0 AS unsent FROM incidents i JOIN deliveries d ON d.incident_id = i.id
+		WHERE d.notice IN ('opened', 'reminder') AND `+where+` GROUP BY i.id, d.receiver) t ON l.id = t.last`, args...)
 	return told, err
 }
 
@@ -150,7 +151,8 @@ func (r Routing) owed(x Subject, told []telling, now time.Time) []Delivery {
 		switch {
 		case i < 0:
 			owed = append(owed, Delivery{Receiver: receiver, Notice: NoticeOpened, DueAt: x.alertAt})
-		case r.RemindEvery > 0 && !told[i].unsent && now.Sub(told[i].lastAt) >= every:
+		// After the clock has stepped back, how long ago they were told is unknown.
+		case r.RemindEvery > 0 && !told[i].unsent && (now.Sub(told[i].lastAt) >= every || told[i].lastAt.Sub(now) > every):
 			d := Delivery{Receiver: receiver, Notice: NoticeReminder}
 			if x.Kind == canary.Blindness {
 				d.DueAt = now.Add(5 * time.Second) // Time for the rest of its message to be queued.

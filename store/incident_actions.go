@@ -92,6 +92,7 @@ func (s *Store) Resolve(ctx context.Context, id int64, actor string, r canary.Re
 }
 
 // Retest queues a retest of an unresolved incident. Its result joins the timeline.
+// It ends any wait for a Retry-After.
 func (s *Store) Retest(ctx context.Context, id int64, actor string, now time.Time) error {
 	err := s.actOn(ctx, id, actor, now, func(tx *sql.Tx, x Subject, state *canary.State) error {
 		if err := x.checkUnresolved(); err != nil {
@@ -109,6 +110,9 @@ func (s *Store) Retest(ctx context.Context, id int64, actor string, now time.Tim
 			return invalidf("a retest of incident %d is already under way", id)
 		case !state.Retest(x.Kind):
 			return invalidf("incident %d has nothing left to retest; resolve it", id)
+		}
+		if _, err := tx.ExecContext(ctx, endAbsence, x.Target); err != nil {
+			return err
 		}
 		if x.Kind == canary.Blindness { // It has no trials, and so no follow-up to queue a round.
 			for _, kind := range []canary.RoundKind{canary.ShortRound, canary.CatchUpRound} {

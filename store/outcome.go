@@ -53,8 +53,7 @@ func (s *Store) Record(ctx context.Context, b Batch, now time.Time) error {
 			return err
 		}
 		if !b.RetryAt.IsZero() {
-			_, err := tx.ExecContext(ctx, `UPDATE targets SET retry_at = $2 WHERE name = $1 AND retry_at < $2`, b.Round.Target, micros(b.RetryAt))
-			if err != nil {
+			if err := s.stayAway(ctx, tx, b.Round.Target, b.RetryAt, now); err != nil {
 				return err
 			}
 		}

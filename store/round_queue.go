@@ -120,8 +120,8 @@ func (s *Store) Deployed(ctx context.Context, target, rollout, actor string, now
 	}
 	err = s.inTx(ctx, func(tx *sql.Tx) error {
 		return s.changeState(ctx, tx, target, now, func(state *canary.State) error {
-			noted, err := queryOne(ctx, tx, scanValue[int], `SELECT count(*) FROM events WHERE target = $1 AND at > $2 AND type = $3 AND detail = $4`,
-				target, micros(since), e.Type, jsonText(e.Detail))
+			noted, err := queryOne(ctx, tx, scanValue[int], `SELECT count(*) FROM events WHERE target = $1 AND at > $2 AND at <= $5 AND type = $3 AND detail = $4`,
+				target, micros(since), e.Type, jsonText(e.Detail), micros(now.Add(clockTolerance)))
 			if err != nil || noted > 0 {
 				return err
 			}

@@ -54,7 +54,8 @@ type Store struct {
 	sealer     *keys.Sealer
 	signingKey []byte
 
-	alerting alerting
+	alerting  alerting
+	markWatch markWatch
 }
 
 // Open connects, applies migrations and unwraps the keys. It refuses a database

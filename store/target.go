@@ -37,7 +37,7 @@ func (s *Store) RecordSettings(ctx context.Context, settings any, now time.Time)
 			return err
 		}
 		last, err := queryOne(ctx, tx, scanEvent, `SELECT `+eventColumns+` FROM events e
-			WHERE target = '' AND type = $1 ORDER BY at DESC, id DESC LIMIT 1`, canary.ConfigChanged)
+			WHERE target = '' AND type = $1 ORDER BY id DESC LIMIT 1`, canary.ConfigChanged)
 		if err != nil && !errors.Is(err, ErrNotFound) || last.Detail["snapshot_id"] == id {
 			return err
 		}
@@ -130,6 +130,9 @@ func (s *Store) serveTarget(ctx context.Context, tx *sql.Tx, t canary.Target, no
 		fresh := !served || !old.SameEndpoint(t)
 		if fresh {
 			state.StartOver()
+			if _, err := tx.ExecContext(ctx, endAbsence, t.Name); err != nil {
+				return err
+			}
 		}
 		state.AlertAfter = schedule.AlertAfter(t)
 		text := "The config changed."

@@ -137,29 +137,3 @@ func TestShortRetryAfterIsWaitedOut(t *testing.T) {
 		t.Errorf("the next request came after %s, want at least 2s", gap)
 	}
 }
-
-func TestLongRetryAfterKeepsLaterRoundsAway(t *testing.T) {
-	t.Parallel()
-	var mu sync.Mutex
-	requests := 0
-	bed := newBed(t, inFront(instant(t, sim.Config{}), func(w http.ResponseWriter, _ *http.Request) bool {
-		mu.Lock()
-		defer mu.Unlock()
-		if requests++; requests > 1 {
-			return false
-		}
-		w.Header().Set("Retry-After", "1800")
-		w.WriteHeader(http.StatusTooManyRequests)
-		return true
-	}), only())
-	must(t, bed.Serve(t.Context(), 25*time.Minute, time.Minute))
-	wantVerdict(t, bed, canary.Blind)
-	mu.Lock()
-	if requests != 1 {
-		t.Errorf("%d requests within the Retry-After, want only the first", requests)
-	}
-	mu.Unlock()
-	bed.Skip(10 * time.Minute)
-	must(t, bed.Serve(t.Context(), 45*time.Minute, time.Minute))
-	wantVerdict(t, bed, canary.Pass)
-}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"crosstalk/canary"
@@ -33,7 +34,13 @@ func (r *Runner) Keep(ctx context.Context) {
 	for first := true; first || sleep(ctx, keepEvery); first = false {
 		renew := time.Since(renewed) > store.Lease/5
 		err := r.keep(ctx, renew)
-		switch now := r.now().UnixNano(); {
+		now := r.now().UnixNano()
+		for _, since := range []*atomic.Int64{&r.upSince, &r.downSince} {
+			if since.Load() > now { // The clock has stepped back.
+				since.Store(now)
+			}
+		}
+		switch {
 		case ctx.Err() != nil:
 		case err != nil:
 			if r.upSince.Store(0); r.downSince.CompareAndSwap(0, now) {

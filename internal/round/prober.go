@@ -19,8 +19,11 @@ type Prober struct {
 	mu      sync.Mutex
 	plan    *schedule.Plan
 	planFor planInputs
-	// retryAt is when the endpoint last asked us to come back.
-	retryAt time.Time
+
+	// absent is set while the store may hold a Retry-After for the target. Its lock
+	// is held across the store's reading or writing of that.
+	absenceMu sync.Mutex
+	absent    bool
 }
 
 // NewProber prepares to probe t. It sends nothing.
@@ -38,14 +41,11 @@ func (p *Prober) Target() canary.Target { return p.target }
 // Close drops p's idle connections. Rounds that still use it can finish.
 func (p *Prober) Close() { p.client.Close() }
 
-// stayAway notes that no probe may leave before at, and returns the latest such time.
-func (p *Prober) stayAway(at time.Time) time.Time {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if at.After(p.retryAt) {
-		p.retryAt = at
-	}
-	return p.retryAt
+// markAbsent notes that another process may have been told to stay away.
+func (p *Prober) markAbsent() {
+	p.absenceMu.Lock()
+	defer p.absenceMu.Unlock()
+	p.absent = true
 }
 
 // leastShortTimeout is what a short probe is always given, up to the target's timeout.

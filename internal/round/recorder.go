@@ -53,15 +53,12 @@ func (s *session) newRecorder(ctx context.Context) *recorder {
 	return r
 }
 
-func (r *recorder) add(e store.Ended, findings []canary.Finding, retryAt time.Time) {
+func (r *recorder) add(e store.Ended, findings []canary.Finding) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.pending.Probes = append(r.pending.Probes, e)
 	r.pending.Findings = append(r.pending.Findings, findings...)
-	if retryAt.After(r.pending.RetryAt) {
-		r.pending.RetryAt = retryAt
-	}
-	if len(findings) > 0 || !retryAt.IsZero() {
+	if len(findings) > 0 {
 		select {
 		case r.urgent <- struct{}{}:
 		default:

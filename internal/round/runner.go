@@ -21,10 +21,12 @@ type Config struct {
 	DataDir string
 	Logger  *slog.Logger
 	Hooks   Hooks
-	// Now and Seed replace the clock and the source of randomness, so that a long
-	// stretch of time can be played through.
-	Now  func() time.Time
-	Seed func() uint64
+	// Now, Sleep and Seed replace the clock, waiting on it and the source of
+	// randomness, so that a long stretch of time can be played through. Sleep is
+	// used for declared rates and Retry-After, and reports false if ctx ended first.
+	Now   func() time.Time
+	Sleep func(ctx context.Context, d time.Duration) bool
+	Seed  func() uint64
 }
 
 // Hooks are told what happens. They may be called concurrently and must not block.
@@ -44,6 +46,7 @@ type Runner struct {
 	log     *slog.Logger
 	hooks   Hooks
 	now     func() time.Time
+	sleep   func(context.Context, time.Duration) bool
 	seed    func() uint64
 	scanner *scanner
 	spool   *spool
@@ -59,7 +62,7 @@ type Runner struct {
 // New returns a runner. It starts nothing.
 func New(cfg Config) *Runner {
 	r := &Runner{
-		store: cfg.Store, log: cfg.Logger, hooks: cfg.Hooks.complete(), now: cfg.Now, seed: cfg.Seed,
+		store: cfg.Store, log: cfg.Logger, hooks: cfg.Hooks.complete(), now: cfg.Now, sleep: cfg.Sleep, seed: cfg.Seed,
 		spool: newSpool(cfg.Store, cfg.DataDir), running: map[int64]*session{},
 	}
 	if r.log == nil {
@@ -67,6 +70,9 @@ func New(cfg Config) *Runner {
 	}
 	if r.now == nil {
 		r.now = time.Now
+	}
+	if r.sleep == nil {
+		r.sleep = sleep
 	}
 	if r.seed == nil {
 		r.seed = rand.Uint64

@@ -15,18 +15,9 @@ import (
 	"crosstalk/store"
 )
 
-const (
-	// widthPatience is how long a burst waits for all its permits before it makes
-	// do with fewer.
-	widthPatience = 5 * time.Second
-	// longestWait is how long a round waits out a Retry-After. Past it the round
-	// ends, and later ones keep away too.
-	longestWait = time.Minute
-	// longestRetryAfter bounds what a wrong header can cost.
-	longestRetryAfter = 24 * time.Hour
-	// throttlePause is kept after a rate limit that names no time.
-	throttlePause = time.Second
-)
+// widthPatience is how long a burst waits for all its permits before it makes do
+// with fewer.
+const widthPatience = 5 * time.Second
 
 // Send implements scenario.Sender. A step that is held, or that the budget or the
 // database refuses, gets no row and comes back Unsent.
@@ -47,15 +38,23 @@ func (s *session) Send(ctx context.Context, width int, steps []scenario.Step) []
 		}
 		intents, of = append(intents, in), append(of, i)
 	}
-	if len(intents) == 0 {
-		return results
+	for len(intents) > 0 {
+		n := loadSize(s.prober.target.Caps, intents)
+		s.sendLoad(ctx, width, steps, intents[:n], of[:n], results)
+		intents, of = intents[n:], of[n:]
 	}
+	return results
+}
+
+// sendLoad admits intents together and sends them. The nth is for the step, and
+// fills in the result, at index of[n].
+func (s *session) sendLoad(ctx context.Context, width int, steps []scenario.Step, intents []canary.Intent, of []int, results []scenario.Result) {
 	permits, err := s.admit(ctx, min(width, len(intents)), intents)
 	if err != nil {
 		for _, i := range of {
 			s.refused(steps[i].Key(), err)
 		}
-		return results
+		return
 	}
 
 	recorder := s.newRecorder(ctx)
@@ -73,10 +72,9 @@ func (s *session) Send(ctx context.Context, width int, steps []scenario.Step) []
 		})
 	}
 	wg.Wait()
-	return results
 }
 
-// admit waits for permits and makes the intents durable.
+// admit waits for tokens and permits, and makes the intents durable.
 func (s *session) admit(ctx context.Context, width int, intents []canary.Intent) (permits int, err error) {
 	width = min(width, s.prober.target.Caps.Concurrency)
 	a := store.Admission{
@@ -90,8 +88,14 @@ func (s *session) admit(ctx context.Context, width int, intents []canary.Intent)
 			return available
 		},
 	}
+	if err := s.keptAway(ctx, intents); err != nil {
+		return 0, err
+	}
+	if err := s.saveFor(ctx, intents); err != nil {
+		return 0, err
+	}
 	for start, pause := time.Now(), 5*time.Millisecond; ; pause = min(2*pause, 250*time.Millisecond) {
-		if err := s.waitOutRetryAfter(ctx); err != nil {
+		if err := s.stopped(ctx); err != nil {
 			return 0, err
 		}
 		now := s.now()
@@ -104,7 +108,9 @@ func (s *session) admit(ctx context.Context, width int, intents []canary.Intent)
 		cancel()
 		switch {
 		case err == nil:
-			s.prober.stayAway(admitted.RetryAt)
+			if !admitted.RetryAt.IsZero() {
+				s.prober.markAbsent()
+			}
 			s.scanner.issued(intents[len(intents)-1].ID)
 			return admitted.Permits, nil
 		case errors.Is(err, store.ErrBusy):
@@ -125,34 +131,14 @@ func (s *session) admit(ctx context.Context, width int, intents []canary.Intent)
 	}
 }
 
-// waitOutRetryAfter returns nil once a probe may leave.
-func (s *session) waitOutRetryAfter(ctx context.Context) error {
-	for waited := (time.Time{}); ; {
-		if err := s.stopped(ctx); err != nil {
-			return err
-		}
-		until := s.prober.stayAway(time.Time{})
-		wait := until.Sub(s.now())
-		if wait > longestWait {
-			return errStayAway{until}
-		} else if wait <= 0 || until.Equal(waited) {
-			return nil
-		}
-		sleep(ctx, wait)
-		waited = until
+// haltOn stops the round if the store gave an error, which it returns.
+func (s *session) haltOn(ctx context.Context, err error) error {
+	if errors.Is(err, store.ErrRoundOver) {
+		s.interrupt(errLeaseLost)
+	} else if err != nil && ctx.Err() == nil {
+		s.halt(fmt.Errorf("%w: %w", errDatabaseDown, err))
 	}
-}
-
-// clearToSend waits for the declared rates and any Retry-After.
-func (s *session) clearToSend(ctx context.Context, in canary.Intent) error {
-	if caps := s.prober.target.Caps; (caps.RequestsPerMinute > 0 || caps.TokensPerMinute > 0) && s.stopped(ctx) == nil {
-		at, err := s.store.Pace(ctx, s.prober.target, in.Tokens+in.Delivery.ReplyTokens, s.now())
-		if err != nil && ctx.Err() == nil {
-			s.halt(errDatabaseDown)
-		}
-		sleep(ctx, at.Sub(s.now()))
-	}
-	return s.waitOutRetryAfter(ctx)
+	return err
 }
 
 // probe sends one admitted probe, judges it and hands it to the recorder.
@@ -161,7 +147,9 @@ func (s *session) probe(ctx context.Context, step scenario.Step, in canary.Inten
 		in.Prompt.Marker = s.scanner.key.Spell(in.MarkerID)
 	}
 	reply := canary.Reply{Receipt: canary.Receipt{Status: canary.Unsent}}
-	if err := s.clearToSend(ctx, in); err == nil {
+	s.pace(ctx, in)
+	absence, err := s.waitOutRetryAfter(ctx, in.Band.Short())
+	if err == nil {
 		reply = s.prober.send(ctx, canary.Request{
 			ProbeID: in.ID, Tenant: step.Tenant, Backend: step.Backend, Prompt: in.Prompt, Delivery: in.Delivery,
 		}, in.Band.Short())
@@ -170,14 +158,11 @@ func (s *session) probe(ctx context.Context, step scenario.Step, in canary.Inten
 	}
 	reply.SentAt = s.now().Add(-reply.Duration) // One clock times everything that is stored.
 
-	var retryAt time.Time
-	if reply.RetryAfter > 0 || reply.Status == canary.Throttled {
-		retryAt = s.prober.stayAway(s.now().Add(min(max(reply.RetryAfter, throttlePause), longestRetryAfter)))
-	}
 	p, findings := s.judge(ctx, in, reply)
 	budget := s.prober.target.Budget
 	sealed := s.store.Seal(&p, reply.Text)
-	recorder.add(store.Ended{Probe: p, Sealed: sealed, Refund: budget.Reserved(in).Minus(budget.SpentOn(p, len(reply.Text.Answer)+reply.ReasoningBytes))}, findings, retryAt)
+	recorder.add(store.Ended{Probe: p, Sealed: sealed, Refund: budget.Reserved(in).Minus(budget.SpentOn(p, len(reply.Text.Answer)+reply.ReasoningBytes))}, findings)
+	s.noteRetryAfter(ctx, absence, reply) // After the recorder has the findings, as it may wait for the database.
 	s.hooks.Probe(p)
 	return scenario.Result{Probe: p, AnswerSum: sha256.Sum256([]byte(reply.Text.Answer)), AnswerBytes: len(reply.Text.Answer)}
 }
