@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+# Fails if the module in this folder would break a program written against a baseline
+# of its exported names. With -w it writes that baseline instead.
+#
+#   scripts/apidiff.sh [-w] BASELINE
+set -euo pipefail
+
+apidiff() { go run golang.org/x/exp/cmd/apidiff@v0.0.0-20261211212107-2c960c75c82f -m "$@" crosstalk; }
+
+if [[ $1 == -w ]]; then
+  GOFLAGS=-trimpath apidiff -w "$2"
+  exit
+fi
+
+# apidiff exits 0 whatever it finds. The prompt generator's version is meant to rise.
+broken=$(apidiff -incompatible "$1" | sed '\#^- ./canary/prompt.Version: value changed#d')
+if [[ -n $broken ]]; then
+  printf 'These changes break programs written against release 1:\n%s\n' "$broken" >&2
+  exit 1
+fi
