@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  timeout: 10m
+  timeout: 20m # In CI it yields to the tests.
   build-tags: [real, faults, bench, wild]
 
 linters:

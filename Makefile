@@ -4,8 +4,10 @@ RACE ?= $(if $(filter true,$(CI)),1)
 # ours, and makes the tests several times slower. Exempt no package that uses generics:
 # the linker may pick its uninstrumented copies of sync's code, and report false races.
 RACE_FLAGS = -race '-gcflags=modernc.org/sqlite/lib=-race=false -d=checkptr=0'
+TEST_BUILD = $(if $(filter 1,$(RACE)),$(RACE_FLAGS))
 # Many tests mostly wait, so more packages run at once than a small machine has cores.
-TEST = go test $(if $(filter 1,$(RACE)),$(RACE_FLAGS)) -timeout 15m -p 4
+# Vetting is left to make lint: here it would go through every dependency a second time.
+TEST = go test $(TEST_BUILD) -vet=off -timeout 15m -p 4
 # Packages start in the order given, and the slowest must not start last.
 PACKAGES = ./internal/round ./...
 
@@ -14,10 +16,14 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
 SHELL = bash
 .SHELLFLAGS = -eu -o pipefail -c
-.PHONY: build test lint dist test-real test-sdks test-faults test-wild bench bench-detect lab
+.PHONY: build test-deps test lint apidiff check-lab dist test-real test-sdks test-faults test-wild bench bench-detect lab
 
 build:
 	CGO_ENABLED=0 go build -o crosstalk ./cmd/crosstalk
+
+# Compiles most of what make test needs, and runs nothing.
+test-deps:
+	go build $(TEST_BUILD) ./...
 
 # In CI a skipped test is a failure, which go test has no flag for.
 test:
@@ -31,6 +37,12 @@ lint:
 	golangci-lint run ./...
 	go vet -tags real,faults,bench,wild ./...
 	gofmt -d internal/conformance/sdk | { ! grep .; }
+
+apidiff:
+	scripts/apidiff.sh test/release/testdata/api.zip
+
+check-lab:
+	$(MAKE) -C lab check
 
 dist:
 	scripts/dist.sh $(VERSION) $(PLATFORMS)
