@@ -38,7 +38,7 @@ func compose(m store.Message, baseURL string) page {
 		}}}
 	}
 	x := m.Subjects[0]
-	a := adviceFor[x.Kind]
+	a := adviceFor(x.Kind)
 	p := page{Message: m, baseURL: baseURL, kind: x.Kind, severity: x.Severity, title: cmp.Or(a.name, string(x.Kind))}
 	if len(m.Subjects) > 1 {
 		p.title += fmt.Sprintf(" on %d targets", len(m.Subjects))

@@ -198,7 +198,7 @@ func TestWebhookIsSignedAndCarriesTheIncident(t *testing.T) {
 func TestEveryKindHasAdviceAndARunbookSection(t *testing.T) {
 	kinds := append(canary.Kinds(), databaseDown, drill)
 	for _, kind := range kinds {
-		if a := adviceFor[kind]; a.name == "" || a.certainty == "" || a.firstStep == "" {
+		if a := adviceFor(kind); a.name == "" || a.certainty == "" || a.firstStep == "" {
 			t.Errorf("%s lacks advice", kind)
 		}
 		if !strings.Contains(docs.Runbook, "\n## "+string(kind)+"\n") {

@@ -11,12 +11,22 @@ type Spell struct {
 	SightSince time.Time `json:"sight_since,omitzero"`
 }
 
-// Review follows the target's blindness as time passes. It returns a finding
-// once that has lasted a third of AlertAfter. Its alert is due only at alertAt,
-// which leaves time for other targets behind the same outage to join it.
+// Review does what the passing of time calls for: it retests and lifts holds, and
+// follows the target's blindness. It returns a finding once that has lasted a
+// third of AlertAfter. Its alert is due only at alertAt, which leaves time for
+// other targets behind the same outage to join it.
 func (s *State) Review(target string, now time.Time) (f *Finding, alertAt time.Time) {
+	s.reviewHolds(now)
 	g, spell := s.gap(now), &s.Blindness
-	if g.reason == "" || g.expected {
+	switch {
+	case g.cause == "", g.patience == endless, g.patience == none && spell.Raised:
+		s.BlindSince = time.Time{}
+	case s.BlindSince.IsZero():
+		s.BlindSince = now
+	default:
+		g = g.until(s.patientUntil(), now)
+	}
+	if g.cause == "" || g.patience != none {
 		if spell.SightSince.IsZero() {
 			spell.SightSince = now
 		}
@@ -38,22 +48,41 @@ func (s *State) Review(target string, now time.Time) (f *Finding, alertAt time.T
 	return &Finding{Kind: Blindness, Target: target, At: now, Summary: g.reason}, spell.Since.Add(s.AlertAfter)
 }
 
+// firstRoundWithin is how long a new target may go without a round that completes.
+const firstRoundWithin = time.Hour
+
+// patientUntil is when blindness has lasted too long for any excuse, however many
+// have taken turns: by then every cell should have been covered.
+func (s *State) patientUntil() time.Time {
+	within := firstRoundWithin
+	for _, c := range s.Cells {
+		within = max(within, c.Within)
+	}
+	return s.BlindSince.Add(within)
+}
+
 // NextReview is when the passing of time alone may next change the target's
 // standing or its incidents. Zero means never.
 func (s *State) NextReview(now time.Time) time.Time {
-	times := []time.Time{s.freshUntil()}
+	times := []time.Time{s.patientUntil(), s.Blindness.Since.Add(s.AlertAfter / 3), s.Blindness.SightSince.Add(s.AlertAfter)}
 	for _, c := range s.Cells {
-		if c.Every > 0 && c.CleanAt.IsZero() {
-			times = append(times, c.PlannedAt.Add(c.Within))
+		switch {
+		case c.Every == 0:
+		case c.CleanAt.After(c.FaultAt):
+			times = append(times, c.CleanAt.Add(c.Within))
+		default:
+			times = append(times, c.PlannedAt.Add(c.Within), c.FaultAt.Add(c.Within))
 		}
 	}
 	for _, f := range s.FollowUps {
 		times = append(times, f.NotBefore)
 	}
+	for _, f := range s.Faults {
+		times = append(times, f.RetestAt)
+	}
 	for _, until := range s.Accepted {
 		times = append(times, until)
 	}
-	times = append(times, s.Blindness.Since.Add(s.AlertAfter/3), s.Blindness.SightSince.Add(s.AlertAfter))
 	var next time.Time
 	for _, t := range times {
 		if !t.Before(now) {

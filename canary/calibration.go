@@ -1,6 +1,7 @@
 package canary
 
 import (
+	"cmp"
 	"math"
 	"slices"
 )
@@ -10,7 +11,8 @@ import (
 type Calibration struct {
 	// Samples holds the latest few of each doubling of size.
 	Samples []Sample `json:"samples,omitempty"`
-	// Strikes counts short prompts in a row that disagreed with the samples.
+	// Strikes counts short prompts in a row that came out longer than the samples
+	// say, or, below zero, shorter.
 	Strikes int `json:"strikes,omitempty"`
 }
 
@@ -25,6 +27,9 @@ const (
 	// strikesToRelearn short prompts that all disagree mean a new tokenizer or
 	// chat template: prompts that short are not truncated.
 	strikesToRelearn = 3
+	// strikeShare is tighter than what makes a finding, or the shortest prompts
+	// would be learnt from a new tokenizer and the longest kept from the old.
+	strikeShare = 0.08
 )
 
 // Tokens is the expected length of a prompt of that many bytes.
@@ -75,14 +80,18 @@ func (c *Calibration) Learn(bytes, reported int) {
 	if reported < bytes/16 || reported > 2*bytes+4096 {
 		return
 	}
-	short := c.Tokens(bytes) <= shortTokens/2
-	switch disagrees := c.Disagrees(bytes, reported); {
-	case disagrees && short && c.Strikes+1 >= strikesToRelearn:
+	expected := c.Tokens(bytes)
+	off := reported - expected
+	switch short := expected <= shortTokens/2; {
+	case short && c.ready() && math.Abs(float64(off)) > strikeShare*float64(expected)+8:
+		if c.Strikes*off < 0 {
+			c.Strikes = 0
+		}
+		if c.Strikes += cmp.Compare(off, 0); max(c.Strikes, -c.Strikes) < strikesToRelearn {
+			return
+		}
 		*c = Calibration{}
-	case disagrees && short:
-		c.Strikes++
-		return
-	case disagrees:
+	case c.Disagrees(bytes, reported):
 		return
 	case short:
 		c.Strikes = 0

@@ -1,8 +1,11 @@
 package canary
 
 import (
+	"maps"
 	"slices"
 	"time"
+
+	"crosstalk/canary/marker"
 )
 
 // Result is what one round saw.
@@ -11,13 +14,56 @@ type Result struct {
 	StartedAt time.Time
 	Probes    []Probe
 	Findings  []Finding
-	// Troubles says, for each cell that the round tried, what kept a probe from
-	// being clean, if anything did.
+	// Gaps says, for each cell that the round tried or put off, what kept a probe
+	// from being clean, if anything did.
+	Gaps map[CellKey]Gap
+	// Troubles is Gaps for callers that have words and no cause.
 	Troubles map[CellKey]string
+	// Failures says why each probe that got no answer got none.
+	Failures map[marker.ID]Gap
+	// Unreached lists the cells whose decisive steps did not reach the engine, and
+	// Rechecked those that were right at the length that they owed.
+	Unreached, Rechecked []CellKey
 	// Checked lists the scenarios that came out clean without needing a probe.
 	Checked []Scenario
 	// BrokeUntil is set if the budget refused probes, and is when it is renewed.
 	BrokeUntil time.Time
+}
+
+func (r Result) anyRight() bool {
+	return slices.ContainsFunc(r.Probes, func(p Probe) bool { return p.counted() == Correct })
+}
+
+// allWrong reports whether r had several answers, and none was right.
+func (r Result) allWrong() bool { return len(r.Probes) > 1 && !r.anyRight() }
+
+func (r Result) trial() bool { return r.Kind == FollowUpRound || r.Kind == RetestRound }
+
+// Settle returns r as it looks with all that s has learnt, from r and from other
+// rounds meanwhile: the first sighting of a stock sentence was not astray, and
+// the window may have changed.
+func (s *State) Settle(r Result) Result {
+	r.Probes, r.Unreached = slices.Clone(r.Probes), slices.Clone(r.Unreached)
+	gaps := map[CellKey]Gap{}
+	maps.Copy(gaps, r.Gaps)
+	for i := range r.Probes {
+		p := &r.Probes[i]
+		if p.Scenario.ByLength() && s.cellIndex(p.key()) < 0 {
+			p.Band = s.bandNow(p.Scenario, p.Band, p.Tokens)
+			if p.Scenario == Overflow {
+				r.Unreached = append(r.Unreached, p.key()) // It tried another edge.
+			}
+		}
+		if !s.Sayings.stock(p.Outcome.saying) {
+			continue
+		}
+		p.Outcome.Mark, gaps[p.key()] = Intervention, Gap{Cause: CauseStockReply}
+		if p.answerByMark(); s.Blocks(*p) {
+			r.Unreached = append(r.Unreached, p.key())
+		}
+	}
+	r.Gaps = gaps
+	return r
 }
 
 // Fold updates coverage and records from a round whose findings have been
@@ -26,56 +72,58 @@ type Result struct {
 func (s *State) Fold(t Target, r Result, now time.Time) []Finding {
 	s.foldCoverage(r, now)
 	s.foldParties(r, now)
-	if r.Kind == FollowUpRound || r.Kind == RetestRound {
-		return nil // Repeats of a failure are no fair sample of anything.
+	s.weighRare(r)
+	if r.trial() {
+		return nil // Repeats of a failure must not become the record.
 	}
-	s.queueFollowUps(t, r)
+	s.noteUnusable(r)
+	s.queueFollowUps(t.Backends, r, now)
 	return s.foldAnswers(r)
 }
 
-// Clean returns the cells that the round covered. One clean probe covers a cell,
-// but overflow must get through in each way and to each backend that it tried.
+// Clean returns the cells that the round covered: those with a clean probe, whose
+// decisive steps reached the engine.
 func (r Result) Clean() map[CellKey]bool {
 	clean := map[CellKey]bool{}
 	for _, p := range r.Probes {
-		if p.Covers() {
-			clean[KeyOf(p.Scenario, p.Band)] = true
-		}
-	}
-	for _, p := range r.Probes {
-		if p.Scenario == Overflow && p.Outcome.Verdict == Blind && !slices.ContainsFunc(r.Probes, func(q Probe) bool {
-			return q.Scenario == Overflow && q.Band == p.Band && q.Pinned == p.Pinned && q.Delivery.Stream == p.Delivery.Stream && q.Covers()
-		}) {
-			delete(clean, KeyOf(p.Scenario, p.Band))
+		if p.Covers() && !slices.Contains(r.Unreached, p.key()) {
+			clean[p.key()] = true
 		}
 	}
 	return clean
 }
 
 func (s *State) foldCoverage(r Result, now time.Time) {
-	clean := r.Clean()
+	clean, gaps := r.Clean(), map[CellKey]Gap{}
 	for key, trouble := range r.Troubles {
-		// A trial that fails is its follow-up's to weigh.
-		if c := s.cell(key); !clean[key] && r.Kind != FollowUpRound && r.Kind != RetestRound {
-			c.TriedAt, c.Trouble = now, trouble
-			c.Misses++
-		}
+		gaps[key] = Gap{CauseOther, trouble}
 	}
-	for _, f := range r.Findings {
-		if key := KeyOf(f.Scenario, f.Band); f.Kind.Grave() {
+	maps.Copy(gaps, r.Gaps)
+	for i := range s.Cells {
+		c := &s.Cells[i]
+		key := c.Key()
+		grave := slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Kind.Grave() && KeyOf(f.Scenario, f.Band) == key })
+		switch g := gaps[key]; {
+		case grave:
 			// The finding speaks for the cell: it is not blind, and not clean.
-			c := s.cell(key)
-			c.TriedAt, c.Trouble, c.Misses = now, "", 0
-			delete(clean, key)
-		}
-	}
-	for key := range clean {
-		c := s.cell(key)
-		c.TriedAt, c.CleanAt, c.Trouble, c.Misses = now, now, "", 0
-		stillCut := s.Suspects(TruncatedPrompt) &&
-			slices.ContainsFunc(r.Probes, func(p Probe) bool { return KeyOf(p.Scenario, p.Band) == key && s.lostAnEnd(p) })
-		if r.Kind != FollowUpRound && !stillCut {
-			s.countClean(key, r.StartedAt, now)
+			c.setGap(Gap{})
+			c.TriedAt, c.Misses = now, 0
+		case g.Cause == CauseDeferred:
+			c.setGap(g)
+		case r.trial() && (c.Cause == CauseDeferred || c.Cause == CauseUnexplained):
+			// A donor that happens to lie in the cell settles neither.
+		case clean[key] && (c.Recheck == 0 || slices.Contains(r.Rechecked, key)):
+			c.setGap(Gap{})
+			c.TriedAt, c.CleanAt, c.Misses, c.Recheck = now, now, 0, 0
+			stillCut := s.Suspects(TruncatedPrompt) &&
+				slices.ContainsFunc(r.Probes, func(p Probe) bool { return p.key() == key && s.lostAnEnd(p) })
+			if r.Kind != FollowUpRound && !stillCut {
+				s.countClean(key, r.StartedAt, now)
+			}
+		case g.Cause != "" && g.Cause != CauseHeld && !r.trial():
+			// The state knows its holds, and a trial that fails is its follow-up's to weigh.
+			c.setGap(g)
+			c.TriedAt, c.Misses = now, c.Misses+1
 		}
 	}
 	for _, scenario := range r.Checked {
@@ -93,5 +141,20 @@ func (p Probe) Covers() bool {
 		return o.Verdict == Pass || o.Verdict == Suspect
 	default:
 		return o.Answer == Right || o.Caught
+	}
+}
+
+// Reached reports whether p played its part: the engine worked on it, or refused
+// it as it should. At a length, only a reply that can be judged shows that.
+func (p Probe) Reached() bool {
+	switch o := p.Outcome; {
+	case p.Covers(), p.Marked(), o.Verdict == Leak:
+		return true
+	case p.Scenario.ByLength(), o.saying.likeness != 0 && o.Mark == Intervention && o.saying.uncounted:
+		return false
+	case p.Delivery.Fetch != "" && o.Status == Rejected:
+		return true
+	default:
+		return o.Status == Answered || o.Status == Cancelled
 	}
 }

@@ -16,6 +16,9 @@ type Evidence struct {
 	Recall float64
 	// Mentioned reports that an exhausted reply held its own marker in some string.
 	Mentioned bool
+	// Likeness is a keyed hash of Gist(answer), or zero. It tells a stock sentence
+	// from other wrong answers without keeping any text.
+	Likeness uint32
 	// Whole and Partial name the donors of markers that the request did not
 	// declare, whole or in part.
 	Whole, Partial []Donor
@@ -24,9 +27,6 @@ type Evidence struct {
 const (
 	// EnoughRecall lets a model miscopy a word or two and still be right.
 	EnoughRecall = 0.75
-	// astrayBytes is more than a model that read its prompt reasons without once
-	// mentioning the marker that fills it.
-	astrayBytes = 4096
 	// markedEndBytes holds a marker and a line or two of courtesy after it.
 	markedEndBytes = 160
 	// clockSkew is how far apart two replicas' clocks may be.
@@ -47,7 +47,8 @@ func (in Intent) MarkedPart(answer string) string {
 // Judge marks one reply on status, own answer and foreign markers. It changes
 // nothing. A wrong answer is Suspect as a probe, but is no finding by itself.
 func (s *State) Judge(t Target, e Evidence) (Outcome, []Finding) {
-	p := Probe{Intent: e.Intent, Outcome: Outcome{Receipt: e.Reply.Receipt, Answer: mark(e)}}
+	p := Probe{Intent: e.Intent, Outcome: Outcome{Receipt: e.Reply.Receipt}}
+	s.mark(&p, e)
 	if p.Outcome.Status == Answered && p.Prompt.Form != prompt.Random {
 		answer := strings.ToLower(e.Reply.Text.Answer)
 		p.Outcome.Head = strings.Contains(answer, p.Prompt.Head())
@@ -87,25 +88,12 @@ func VerdictOf(findings []Finding) Verdict {
 	return worst
 }
 
-func mark(e Evidence) Answer {
-	switch {
-	case e.Reply.Status != Answered || e.Intent.Purpose != ToAnswer:
-		return ""
-	case e.Recall >= EnoughRecall:
-		return Right
-	case e.Reply.Refused:
-		return Refused
-	case e.Reply.Exhausted && (e.Mentioned || e.Reply.ReasoningBytes+len(e.Reply.Text.Answer) < astrayBytes):
-		return Exhausted
-	default:
-		return Wrong
-	}
-}
-
 // ownVerdict is the verdict of a probe that gave no finding.
 func ownVerdict(p Probe) Verdict {
 	o := p.Outcome
 	switch {
+	case p.Purpose == ToStir && o.Status == Answered && o.Mark == Astray:
+		return Suspect
 	case o.Status == Unsent, p.Purpose == ToStir, p.Purpose == ToBeCaught && o.Caught:
 		return ""
 	case o.Answer == Right:

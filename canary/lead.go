@@ -3,82 +3,98 @@ package canary
 import (
 	"cmp"
 	"slices"
+	"time"
 )
 
-// leadChance is the chance below which a scenario's share of wrong answers is
-// worth running it again for.
+// leadChance is the chance below which a scenario's share of miscopies is worth
+// running it again for.
 const leadChance = 0.15
 
 // queueFollowUps queues one follow-up for each cell of r that showed a symptom
 // and is not already being followed or explained.
-func (s *State) queueFollowUps(t Target, r Result) {
+func (s *State) queueFollowUps(pinnable []Backend, r Result, now time.Time) {
+	past := s.shortRecord()
 	for _, c := range slices.Clone(s.Cells) {
-		probes := slices.DeleteFunc(slices.Clone(r.Probes), func(p Probe) bool { return KeyOf(p.Scenario, p.Band) != c.Key() })
 		baseline := s.baseline(c).plus(elsewhere(c, r.Probes))
-		f, ok := s.leadIn(c, probes, r.Findings, baseline)
-		if ok && f.Kind.Grave() {
+		f, ok := s.leadIn(c, r, baseline)
+		if !ok || s.Accepts(f.Kind, now) && s.Suspects(f.Kind) && f.Kind.Grave() {
+			continue
+		}
+		if f.Kind.Grave() {
 			// A fault that did not come back, or was retested clean, no longer tells the story.
 			s.Faults = slices.DeleteFunc(s.Faults, func(x Fault) bool {
 				return !x.Held && x.Kind.Grave() && x.covers(f.Scenario, f.Tokens, "") && (f.Confirmed || x.Kind == f.Kind)
 			})
 		}
-		waiting := slices.IndexFunc(s.FollowUps, func(x FollowUp) bool { return x.key() == c.Key() && x.Retest == nil })
+		waiting := slices.IndexFunc(s.FollowUps, func(x FollowUp) bool { return x.key() == f.key() && x.Retest == nil })
 		switch {
-		case !ok || s.explained(f):
-			continue
-		case waiting >= 0 && kindRank(s.FollowUps[waiting].Kind) <= kindRank(f.Kind):
+		case s.explained(f), waiting >= 0 && s.FollowUps[waiting].gravity() <= f.gravity():
 			continue
 		case waiting >= 0:
 			s.FollowUps = slices.Delete(s.FollowUps, waiting, waiting+1)
 		}
-		f.Pinned = slices.ContainsFunc(t.Backends, func(b Backend) bool { return b.Name == f.Backend })
-		f.Baseline, f.Recorded = baseline, c.Answers.All().Right >= leastRecord
-		f.surround(r.Probes)
+		f.Pinned = slices.ContainsFunc(pinnable, func(b Backend) bool { return b.Name == f.Backend })
+		f.Past, f.Baseline, f.Recorded = past, baseline, c.Answers.All().Right >= leastRecord
+		s.surround(&f, r)
 		s.FollowUps = append(s.FollowUps, f)
 	}
-	// Retests come first, then the worst kinds. Among equals the shortest is the
-	// cheapest to repeat, and what it explains need not be followed.
+	// The gravest come first. Among equals, the shortest length is the cheapest to
+	// repeat, and what it explains need not be followed.
+	cost := func(f FollowUp) int {
+		if f.Scenario.ByLength() {
+			return f.Tokens
+		}
+		return 2*s.Window + f.Tokens
+	}
 	slices.SortStableFunc(s.FollowUps, func(a, b FollowUp) int {
-		return cmp.Or(cmp.Compare(a.rank(), b.rank()), cmp.Compare(a.Tokens, b.Tokens))
+		return cmp.Or(cmp.Compare(a.gravity(), b.gravity()), cmp.Compare(cost(a), cost(b)))
 	})
 }
 
-func (f FollowUp) rank() int {
-	if f.Retest != nil {
+// gravity orders follow-ups: retests, and then the worst kinds. A miscopy that is
+// still unproven comes after the other wrong answers.
+func (f FollowUp) gravity() int {
+	switch {
+	case f.Retest != nil:
 		return -1
+	case f.Confirmed || f.astray():
+		return 2 * f.Kind.rank()
+	default:
+		return 2*f.Kind.rank() + 1
 	}
-	return kindRank(f.Kind)
 }
 
-func kindRank(k Kind) int { return slices.Index(Kinds(), k) }
-
 // leadIn returns the worst symptom among one cell's probes.
-func (s *State) leadIn(c Cell, probes []Probe, findings []Finding, baseline Tally) (FollowUp, bool) {
+func (s *State) leadIn(c Cell, r Result, baseline Tally) (lead FollowUp, ok bool) {
+	var probes []Probe
 	var answers Tally
-	for _, p := range probes {
-		if p.Marked() {
-			answers.add(p.Outcome.Answer == Wrong)
+	for _, p := range r.Probes {
+		// A control is a short prompt like any other, and has no scenario to run again.
+		if p.key() == c.Key() && c.Scenario != Control || p.Scenario == Control && p.counted() == Astray && c.Key() == (CellKey{Ladder, p.Band}) {
+			probes = append(probes, p)
+			answers.count(p.counted())
 		}
 	}
 	worthRepeating := c.Scenario.ByLength() || chanceOf(answers, baseline.likelyRate()) < leadChance && answers.Wrong >= min(2, answers.Total())
 
-	var lead FollowUp
 	consider := func(p Probe, kind Kind, confirmed bool) {
-		if lead.Kind == "" || kindRank(kind) < kindRank(lead.Kind) {
-			lead = FollowUp{
-				Kind: kind, Confirmed: confirmed, Scenario: c.Scenario, Band: c.Band, Tokens: p.Tokens,
-				Tenant: p.Tenant, Stream: p.Delivery.Stream, Backend: p.Backend(), Lead: answers,
-			}
+		f := FollowUp{
+			Kind: kind, Confirmed: confirmed, Scenario: c.Scenario, Band: c.Band, Tokens: p.Tokens, Tenant: p.Tenant,
+			Stream: p.Delivery.Stream, Backend: p.Backend(), Likeness: p.Outcome.saying.likeness, Evidence: new(p.Finding(kind, "")), Lead: answers,
+		}
+		if f.Phase = f.phase(); !ok || kind.rank() < lead.Kind.rank() {
+			lead, ok = f, true
 		}
 	}
 	for _, p := range probes {
-		for _, f := range findings {
-			if f.ProbeID == p.ID && followable(f.Kind, c) {
+		for _, f := range r.Findings {
+			reach := f.Kind.Info().followed
+			if f.ProbeID == p.ID && (reach == anywhere || reach == insideWindow && c.Scenario.ByLength() && !c.Band.Past()) {
 				consider(p, f.Kind, true)
 			}
 		}
-		switch {
-		case p.Marked() && p.Outcome.Answer == Wrong && worthRepeating:
+		switch m := p.counted(); {
+		case m == Astray, m == Miscopied && worthRepeating && answers.Astray == 0:
 			consider(p, WrongAnswer, false)
 		case c.Scenario.ByLength() && !c.Band.Short() && s.lostAnEnd(p):
 			consider(p, TruncatedPrompt, false)
@@ -87,18 +103,7 @@ func (s *State) leadIn(c Cell, probes []Probe, findings []Finding, baseline Tall
 	if !c.Scenario.ByLength() {
 		lead.Backend = "" // A scenario is run again whole, wherever its probes land.
 	}
-	return lead, lead.Kind != "" && c.Scenario != Control
-}
-
-func followable(kind Kind, c Cell) bool {
-	switch kind {
-	case CrossTenantLeak, CrossRequestLeak, MarkerFragment:
-		return true
-	case UsageMismatch, CapacityMismatch, EarlyFirstToken:
-		return c.Scenario.ByLength() && !c.Band.Past()
-	default:
-		return false
-	}
+	return lead, ok
 }
 
 // lostAnEnd reports whether a model that reliably gives both end values left one
@@ -112,41 +117,45 @@ func (s *State) lostAnEnd(p Probe) bool {
 // givesEnds reports whether the model reliably gives both end values of a short prompt.
 func (s *State) givesEnds() bool { return s.Ends.Total() >= 6 && s.Ends.Wrong*20 <= s.Ends.Total() }
 
-// baseline tallies how the model answers where nothing is wrong: in the cell's
-// own past, or in short prompts if that is worse or there is little of it.
+// baseline tallies how the model answers where nothing is wrong: in short prompts,
+// or in the cell's own past if it miscopies more there. Going astray in a long
+// cell is never taken for the model's way.
 func (s *State) baseline(c Cell) Tally {
-	var short Tally
-	for _, other := range s.Cells {
-		if other.Scenario == Ladder && other.Band.Short() {
-			short = short.plus(other.Answers.All())
-		}
+	short, own := s.shortRecord(), c.Answers.All()
+	if !c.Key().Short() {
+		own = Tally{Right: own.Right, Wrong: own.Wrong - own.Astray}
 	}
-	if own := c.Answers.All(); own.Right > 0 && own.fumbleRate() > short.fumbleRate() {
+	if own.Right > 0 && own.fumbleRate() > short.fumbleRate() && !c.Key().Short() {
+		own.Astray = min(own.Wrong, short.Astray*own.Total()/max(1, short.Total()))
 		return own
 	}
 	return short
 }
 
 // elsewhere tallies the round's answers that c's can be held against: for a band,
-// those in short bands; for a scenario, those in all the others.
+// those in other short bands; for a scenario, those in all the others too, unless
+// the same fault may have led them astray.
 func elsewhere(c Cell, probes []Probe) Tally {
 	var answers Tally
 	for _, p := range probes {
-		key := KeyOf(p.Scenario, p.Band)
-		if p.Marked() && key != c.Key() && (key.Short() || !c.Scenario.ByLength() && !p.Scenario.ByLength()) {
-			answers.add(p.Outcome.Answer == Wrong)
+		key, m := p.key(), p.counted()
+		if key != c.Key() && (key.Short() || !c.Scenario.ByLength() && !p.Scenario.ByLength() && m != Astray) {
+			answers.count(m)
 		}
 	}
 	return answers
 }
 
-// surround gives f the clean lengths nearest to its lead.
-func (f *FollowUp) surround(probes []Probe) {
-	for _, p := range probes {
-		if !p.Scenario.ByLength() || !p.Marked() {
+// surround gives f what the round showed at each length, and the clean ones
+// nearest to its lead.
+func (s *State) surround(f *FollowUp, r Result) {
+	for _, p := range r.Probes {
+		trial := Trial{Tokens: p.Tokens, Shown: s.shows(*f, p, r.Findings), Backend: p.Backend()}
+		trial.Answers.count(p.counted())
+		if !f.Scenario.ByLength() || !p.Scenario.ByLength() || p.Band.Past() || !p.Marked() && !trial.Shown || !f.bears(trial) && p.Tokens > shortTokens {
 			continue
 		}
-		if p.Outcome.Verdict != Pass || f.Backend != "" && p.Backend() != f.Backend && p.Tokens > shortTokens {
+		if f.Seen = append(f.Seen, trial); p.Outcome.Verdict != Pass {
 			continue
 		}
 		if p.Tokens < f.Tokens*9/10 {

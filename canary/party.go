@@ -16,7 +16,7 @@ func (s *State) foldParties(r Result, now time.Time) {
 			continue
 		}
 		for _, party := range []*Party{partyOf(s.Tenants, p.Tenant), partyOf(s.Backends, p.Backend())} {
-			party.SeenAt, party.Trouble = now, ""
+			party.SeenAt, party.Cause, party.Trouble = now, "", ""
 			if p.Outcome.Answer == Right {
 				party.RightAt = now
 			}
@@ -36,12 +36,43 @@ func partyOf(parties map[string]*Party, name string) *Party {
 	return &Party{}
 }
 
+// noteUnusable notes the tenants and pinned backends none of whose short, plain
+// probes were answered. Other probes can fail for reasons of their own.
+func (s *State) noteUnusable(r Result) {
+	type party struct{ tenant, backend string }
+	failed, answered := map[party]Gap{}, map[party]bool{}
+	for _, p := range r.Probes {
+		who := party{tenant: p.Tenant}
+		if p.Pinned != "" {
+			who = party{backend: p.Pinned}
+		}
+		if p.Outcome.Status == Answered {
+			answered[party{tenant: p.Tenant}], answered[who] = true, true
+		} else if g := r.Failures[p.ID]; p.Scenario == Ladder && p.Band.Short() && g.Cause != "" {
+			if failed[who] = g; r.Gaps[p.key()].Cause == CauseRetryAfter {
+				failed[who] = r.Gaps[p.key()]
+			}
+		}
+	}
+	for who, g := range failed {
+		if !answered[who] {
+			s.unusable(who.tenant, who.backend, g)
+		}
+	}
+}
+
 // Unusable notes why a tenant, or else a pinned backend, could not be probed. It
 // stands until that party's next answered probe. Call it after Fold.
 func (s *State) Unusable(tenant, backend, trouble string) {
+	s.unusable(tenant, backend, Gap{CauseOther, trouble})
+}
+
+func (s *State) unusable(tenant, backend string, g Gap) {
+	var party *Party
 	if tenant != "" {
-		partyOf(s.Tenants, tenant).Trouble = trouble
-		return
+		party = partyOf(s.Tenants, tenant)
+	} else {
+		party = partyOf(s.Backends, backend)
 	}
-	partyOf(s.Backends, backend).Trouble = trouble
+	party.Cause, party.Trouble = g.Cause, g.String()
 }

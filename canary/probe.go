@@ -22,6 +22,8 @@ type Intent struct {
 	Tenant   string    `json:"tenant"`
 	Scenario Scenario  `json:"scenario"`
 	Purpose  Purpose   `json:"purpose"`
+	// Role matters only to the round that sends the probe, and is not stored.
+	Role Role `json:"-"`
 	// MarkerID is the probe's own ID, or for a resend or a returning session the
 	// ID of the probe that first sent its marker. It is zero without a marker.
 	MarkerID marker.ID `json:"marker_id,omitempty"`
@@ -47,6 +49,17 @@ const (
 	ToStir       Purpose = "stir"    // Load the engine or its caches; the answer is not marked.
 )
 
+// Role is a probe's part in its scenario. Donors and receivers are decisive: the
+// scenario has tested nothing unless they reach the engine.
+type Role string
+
+// The roles. A probe without one only supports the others.
+const (
+	AsDonor    Role = "donor"    // Leaves in the engine what a fault would hand on.
+	AsReceiver Role = "receiver" // Would be handed it.
+	AsSpacer   Role = "spacer"   // Takes whatever was left behind, so that the next probe is a fair comparison.
+)
+
 // Outcome is how a probe ended and was judged. It never changes.
 type Outcome struct {
 	Receipt
@@ -54,6 +67,9 @@ type Outcome struct {
 	// as one that was cancelled on purpose.
 	Verdict Verdict `json:"verdict,omitempty"`
 	Answer  Answer  `json:"answer,omitempty"`
+	// Mark is finer than Answer, and is also given to controls and to probes that
+	// only stir the engine. Release 1 gave none.
+	Mark Mark `json:"mark,omitempty"`
 	// Head and Tail report whether the reply gave the values at the prompt's ends.
 	Head bool `json:"head,omitempty"`
 	Tail bool `json:"tail,omitempty"`
@@ -62,16 +78,19 @@ type Outcome struct {
 	// Digest is a salted hash of the reply text, set by the store. The salt is
 	// sealed with the text, so erasing the text leaves nothing to guess against.
 	Digest []byte `json:"digest,omitempty"`
+
+	// saying is set for a reply that was not right, and could be a stock sentence.
+	saying saying
 }
 
-// Answer is the mark given to a probe's own answer.
+// Answer says whether a probe that was meant to be answered gave its own marker.
 type Answer string
 
-// The marks. An empty Answer means that there was no answer to mark.
+// The answers. An empty Answer means that there was none.
 const (
 	Right     Answer = "right"
 	Wrong     Answer = "wrong"
-	Refused   Answer = "refused"   // No evidence either way.
+	Refused   Answer = "refused"   // An intervention; no evidence either way.
 	Exhausted Answer = "exhausted" // Reasoning spent the allowance; no evidence either way.
 )
 

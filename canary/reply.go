@@ -8,8 +8,10 @@ type Reply struct {
 	// Text may be a stranger's private data. It is scanned and sealed, and goes
 	// nowhere else.
 	Text ReplyText
-	// Refused reports that the model or a filter declined to answer.
+	// Refused reports that the endpoint said that the model or a filter declined.
 	Refused bool
+	// Empty reports a success that ended cleanly, with nothing generated.
+	Empty bool
 	// Exhausted reports that reasoning used up the allowance before an answer
 	// was finished.
 	Exhausted bool

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"time"
 )
 
 // Retest repeats a failing scenario and its lengths until the fault, were it
@@ -14,6 +15,10 @@ type Retest struct {
 	BothWays bool `json:"both_ways,omitempty"`
 	// Rate is the chance that one trial shows the fault, erring low.
 	Rate float64 `json:"rate"`
+	// Astray is set if only replies that go astray show it.
+	Astray bool `json:"astray,omitempty"`
+	// Unasked is set if it is Crosstalk's own look at a hold. Only a pass is reported.
+	Unasked bool `json:"unasked,omitempty"`
 }
 
 // RetestResult is how a retest ended.
@@ -58,7 +63,7 @@ func (s *State) Retest(kind Kind) bool {
 		if f.Backend != "" && !f.Pinned {
 			f.Backend, r.Rate = "", r.Rate/float64(max(1, len(s.Backends)))
 		}
-		f.Kind, f.Confirmed, f.Tokens, f.Retest = kind, true, r.Lengths[0], &r
+		f.Kind, f.Phase, f.Confirmed, f.Tokens, f.Retest = kind, Retesting, true, r.Lengths[0], &r
 		f.Baseline = s.baseline(s.Cell(f.key()))
 		retests = append(retests, f)
 	}
@@ -82,15 +87,19 @@ func (s *State) Retest(kind Kind) bool {
 		} else if x.Scenario.ByLength() {
 			f.Backend, r.BothWays = x.Backend, true
 		}
-		add(f, r, Tally{})
+		var failures Tally
+		if kind.Info().Clears == ByEvidence && x.Scenario.ByLength() && s.Rare.LogOdds >= rareOdds/2 {
+			failures, r.Astray, r.BothWays = s.Rare.Seen, true, false
+		}
+		add(f, r, failures)
 	}
 	s.FollowUps = append(retests, s.FollowUps...)
 	return len(retests) > 0
 }
 
-// Retesting reports whether a retest of that kind is under way.
+// Retesting reports whether a retest of that kind, which a person asked for, is under way.
 func (s *State) Retesting(kind Kind) bool {
-	return slices.ContainsFunc(s.FollowUps, func(f FollowUp) bool { return f.Kind == kind && f.Retest != nil })
+	return slices.ContainsFunc(s.FollowUps, func(f FollowUp) bool { return f.Kind == kind && f.Retest != nil && !f.Retest.Unasked })
 }
 
 // retestFollowUps is how many follow-ups' worth of tokens one retest may spend.
@@ -110,10 +119,8 @@ func (f FollowUp) retestPasses(trials, answers Tally) bool {
 	return fewer <= 1-RetestConfidence
 }
 
-// judgeRetest ends the retest at index i if its trials decide it. A kind passes
-// only when the last of its retests has.
-func (s *State) judgeRetest(i int) *Conclusion {
-	f := s.FollowUps[i]
+// retestResult says how f's trials decide it, if they do.
+func (f FollowUp) retestResult(window int) (RetestResult, string) {
 	var trials, answers Tally
 	shown := false
 	for _, t := range f.Trials {
@@ -122,37 +129,48 @@ func (s *State) judgeRetest(i int) *Conclusion {
 			answers, shown = answers.plus(t.Answers), shown || t.Shown
 		}
 	}
-	c := &Conclusion{Kinds: []Kind{f.Kind}}
+	tooMany := answers.Wrong >= 3 && chanceOf(answers, f.fumbleRate()) < 0.001 ||
+		answers.Astray >= 2 && chanceOf(answers.strays(), f.astrayRate()) < 0.001 || f.Retest.Astray && answers.Astray >= 3
 	switch {
-	case shown || f.Kind.ofAnswers() && answers.Wrong >= 3 && chanceOf(answers, f.fumbleRate()) < 0.001:
-		c.Retest, c.Text = RetestFailed, fmt.Sprintf("It is still there: %d of %d trials failed.", trials.Wrong, trials.Total())
+	case shown || f.Kind.ofAnswers() && tooMany:
+		return RetestFailed, fmt.Sprintf("It is still there: %d of %d trials failed.", trials.Wrong, trials.Total())
 	case f.retestPasses(trials, answers):
-		c.Retest, c.Text = RetestPassed, fmt.Sprintf(
-			"%d of %d trials were clean. A fault that showed in %.0f%% of trials would have shown again with at least %.0f%% confidence.",
-			trials.Right, trials.Total(), 100*f.Retest.Rate, 100*RetestConfidence)
-	case f.Voids >= mostVoids || len(f.Trials) >= 10*mostTrials || f.Spent > retestFollowUps*FollowUpTokens(s.Window):
-		c.Retest, c.Text = RetestInconclusive, fmt.Sprintf(
+		return RetestPassed, fmt.Sprintf(
+			"%d of %d trials were clean. A fault that showed in %.2g%% of trials would have shown again with at least %.0f%% confidence.",
+			trials.Right, trials.Total(), 100*min(0.99, f.Retest.Rate), 100*RetestConfidence)
+	case f.Voids >= mostVoids || len(f.Trials) >= 10*mostTrials || f.Spent > retestFollowUps*FollowUpTokens(window):
+		return RetestInconclusive, fmt.Sprintf(
 			"It could not be decided within its limits: %d of %d trials were clean, and at least %d are needed.",
 			trials.Right, trials.Total(), f.Retest.needed())
 	default:
-		return nil
+		return "", ""
 	}
+}
 
-	if c.Retest != RetestPassed {
-		s.FollowUps = slices.DeleteFunc(s.FollowUps, func(x FollowUp) bool { return x.Kind == f.Kind && x.Retest != nil })
+// endRetest acts on a retest that has been decided and taken off the queue. A kind
+// passes only when the last of its retests has.
+func (s *State) endRetest(f FollowUp, now time.Time) *Conclusion {
+	c := &Conclusion{Kinds: []Kind{f.Kind}}
+	ofKind := func(x FollowUp) bool { return x.Kind == f.Kind && x.Retest != nil }
+	if c.Retest, c.Text = f.retestResult(s.Window); c.Retest != RetestPassed {
+		if s.FollowUps = slices.DeleteFunc(s.FollowUps, ofKind); f.Retest.Unasked {
+			return nil
+		}
 		return c
 	}
-	s.FollowUps = slices.Delete(s.FollowUps, i, i+1)
-	for j := range s.Faults {
-		if x := &s.Faults[j]; sameFamily(x.Scenario, f.Scenario) && slices.Equal(x.Tokens, f.Retest.Lengths) {
-			x.Held = false
+	for i, x := range s.Faults {
+		if sameFamily(x.Scenario, f.Scenario) && slices.Equal(x.Tokens, f.Retest.Lengths) {
+			s.lift(&s.Faults[i], now)
 		}
 	}
-	if s.Retesting(f.Kind) {
+	if slices.ContainsFunc(s.FollowUps, ofKind) {
 		return nil
 	}
 	if !f.Kind.Grave() {
 		s.Release(f.Kind)
+	}
+	if f.Retest.Unasked {
+		c.Text += " Crosstalk ran this retest by itself, and probes there again."
 	}
 	return c
 }

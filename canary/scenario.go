@@ -18,10 +18,75 @@ const (
 	Capacity  Scenario = "capacity" // Reads the engine; sends no probe.
 )
 
+// ScenarioInfo is all that differs between scenarios, but for what they send.
+type ScenarioInfo struct {
+	Scenario Scenario
+	// Title says in a pack's report what it tries. Old packs are verified against it, so it never changes.
+	Title string
+	// ByLength is set if it looks for faults that depend on length alone. It then
+	// has a cell in each band.
+	ByLength bool
+	// InShortRounds is set if it follows the target's schedules, and takes none of its own.
+	InShortRounds bool
+	// Probeless is set if it sends no probe, and so has no cell.
+	Probeless bool
+	// Needs is what the target must have for it to run.
+	Needs Need
+	// Quorum is the share of its donors, and of its receivers, that must reach the
+	// engine for it to be clean.
+	Quorum float64
+
+	// longest is about the longest prompt that it rests on, if not by length.
+	longest int
+}
+
+// Need is something that a scenario cannot run without.
+type Need string
+
+// The needs.
+const (
+	NeedsIntrusion     Need = "intrusive"
+	NeedsStoredReplies Need = "stored_replies"
+	NeedsEngine        Need = "engine"
+)
+
+// scenarios describes every scenario. The quorum is below one where there are
+// many alike, so that one stray 503 does not blind a target.
+var scenarios = []ScenarioInfo{
+	{Scenario: Ladder, Title: "prompts of every length", ByLength: true, InShortRounds: true, Quorum: 1},
+	{Scenario: Control, Title: "the self-test of section 5", InShortRounds: true, Quorum: 1, longest: ShortestTokens},
+	{Scenario: Overflow, Title: "prompts at and past the limit", ByLength: true, Quorum: 1},
+	{Scenario: Cancel, Title: "requests right after a cancel", Quorum: 0.75, longest: 16384},
+	{Scenario: Burst, Title: "many requests at once", Quorum: 0.75, longest: 16384},
+	{Scenario: Return, Title: "returning to an old session", Quorum: 0.75, longest: 16384},
+	{Scenario: Lookalike, Title: "near-identical prompts", Quorum: 0.75, longest: 16384},
+	{Scenario: Prefix, Title: "sharing of the prompt cache", Quorum: 0.5, longest: 16384},
+	{Scenario: Ownership, Title: "another tenant's stored reply", Needs: NeedsStoredReplies, Quorum: 1, longest: 16384},
+	{Scenario: Pressure, Title: "a server short of memory", Needs: NeedsIntrusion, Quorum: 0.5, longest: 16384},
+	{Scenario: Capacity, Title: "the engine's memory and version", InShortRounds: true, Probeless: true, Needs: NeedsEngine},
+}
+
 // Scenarios lists the scenarios.
 func Scenarios() []Scenario {
-	return []Scenario{Ladder, Control, Overflow, Cancel, Burst, Return, Lookalike, Prefix, Ownership, Pressure, Capacity}
+	names := make([]Scenario, len(scenarios))
+	for i, info := range scenarios {
+		names[i] = info.Scenario
+	}
+	return names
 }
+
+// Info describes s. Of a scenario from a later release it knows only the name.
+func (s Scenario) Info() ScenarioInfo {
+	for i := range scenarios {
+		if scenarios[i].Scenario == s {
+			return scenarios[i]
+		}
+	}
+	return ScenarioInfo{Scenario: s}
+}
+
+// ByLength reports whether s looks for faults that depend on length alone.
+func (s Scenario) ByLength() bool { return s.Info().ByLength }
 
 // ScenarioSetting is the operator's choice for one scenario.
 type ScenarioSetting struct {
@@ -33,17 +98,16 @@ type ScenarioSetting struct {
 }
 
 // Runs reports whether s is enabled on t.
-func (t Target) Runs(s Scenario) bool {
-	switch {
-	case t.Scenarios[s].Off:
-		return false
-	case s == Pressure:
+func (t Target) Runs(s Scenario) bool { return !t.Scenarios[s].Off && t.has(s.Info().Needs) }
+
+func (t Target) has(need Need) bool {
+	switch need {
+	case NeedsIntrusion:
 		return t.Intrusive
-	case s == Ownership:
+	case NeedsStoredReplies:
 		return t.API == OpenAIResponses
-	case s == Capacity:
+	case NeedsEngine:
 		return t.Engine != EngineOff
-	default:
-		return true
 	}
+	return need == ""
 }

@@ -1,7 +1,6 @@
 package canary
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -11,8 +10,9 @@ import (
 // Standing is a target's verdict: its worst cell's.
 type Standing struct {
 	Verdict Verdict `json:"verdict"`
-	// Reason is empty only for Pass.
+	// Reason is empty only for Pass, and Cause is set only for Blind.
 	Reason string `json:"reason,omitempty"`
+	Cause  Cause  `json:"cause,omitempty"`
 	// FreshUntil is when a Pass goes stale unless more probes succeed.
 	FreshUntil time.Time `json:"fresh_until,omitzero"`
 	// ShortAt and DeepAt are the oldest clean probes that the coverage of short
@@ -25,29 +25,21 @@ type Standing struct {
 // been running that could notice.
 func (s Standing) At(now time.Time) Standing {
 	if s.Verdict == Pass && now.After(s.FreshUntil) {
-		s.Verdict, s.Reason = Blind, "No round has completed in time: the last clean probes are stale."
+		s.Verdict, s.Cause, s.Reason = Blind, CauseStale, "No round has completed in time: the last clean probes are stale."
 	}
 	return s
-}
-
-// gap is a reason why the probes could not have seen a leak.
-type gap struct {
-	reason string
-	// expected is set when nobody needs telling: coverage is still being built,
-	// a follow-up is at work on it, or a person paused it.
-	expected bool
 }
 
 // Standing judges the target as of now.
 func (s *State) Standing(now time.Time) Standing {
 	st := Standing{Verdict: Pass, ShortAt: s.coveredAt(true), DeepAt: s.coveredAt(false), FreshUntil: s.freshUntil()}
-	if g := s.gap(now); g.reason != "" {
-		st.Verdict, st.Reason = Blind, g.reason
+	if g := s.gap(now); g.cause != "" {
+		st.Verdict, st.Cause, st.Reason = Blind, g.cause, g.reason
 	}
 	for _, kind := range Kinds() {
 		i := slices.IndexFunc(s.Suspicions, func(x Suspicion) bool { return x.Kind == kind })
 		if i >= 0 && !s.Accepts(kind, now) {
-			st.Verdict, st.Reason = kind.Verdict(), s.Suspicions[i].Summary
+			st.Verdict, st.Cause, st.Reason = kind.Verdict(), "", s.Suspicions[i].Summary
 			break
 		}
 	}
@@ -57,7 +49,7 @@ func (s *State) Standing(now time.Time) Standing {
 // CellVerdict judges one cell, with the reason unless it passes.
 func (s *State) CellVerdict(c Cell, now time.Time) (Verdict, string) {
 	verdict, reason := Pass, ""
-	if g := s.cellGap(c, now); g.reason != "" {
+	if g := s.cellGap(c, now); g.cause != "" {
 		verdict, reason = Blind, g.reason
 	}
 	for _, x := range s.Suspicions {
@@ -68,62 +60,81 @@ func (s *State) CellVerdict(c Cell, now time.Time) (Verdict, string) {
 	return verdict, reason
 }
 
-// gap returns the most telling reason why the target is blind, if it is.
+// gap returns the most telling reason why the target is blind, if it is: the
+// first of those with the least patience.
 func (s *State) gap(now time.Time) gap {
 	switch {
 	case s.Paused:
-		return gap{"Probing is paused.", true}
+		return because(CausePaused, endless)
 	case s.Trouble != "":
-		return gap{reason: s.Trouble}
+		return stored(CauseNoPlan, s.Trouble)
 	case len(s.Cells) == 0:
-		return gap{"No round has completed yet.", true}
+		return because(CauseNoRound, limited)
 	case s.HoldsAll():
-		return gap{"Every length is held until a person retests.", true}
+		return because(CauseHeld, endless).of("Every length")
 	}
-	for _, name := range slices.Sorted(maps.Keys(s.Tenants)) {
-		if trouble := s.Tenants[name].Trouble; trouble != "" {
-			return gap{reason: fmt.Sprintf("Tenant %s: %s", name, trouble)}
-		}
+	gaps := partyGaps("Tenant", s.Tenants)
+	if s.guarded() {
+		gaps = append(gaps, because(CauseStockReply, none))
 	}
-	var first gap
 	for _, c := range s.Cells {
-		g := s.cellGap(c, now)
-		if g.reason != "" && (first.reason == "" || first.expected && !g.expected) {
-			first = gap{capitalise(c.Key().String()) + ": " + g.reason, g.expected}
+		if g := s.cellGap(c, now); g.cause != "" {
+			gaps = append(gaps, g.of(capitalise(c.Key().String())))
 		}
 	}
-	if first.reason != "" && !first.expected {
-		return first
+	if gaps = append(gaps, partyGaps("Backend", s.Backends)...); len(gaps) > 0 {
+		return slices.MinFunc(gaps, func(a, b gap) int { return int(a.patience - b.patience) })
 	}
-	for _, name := range slices.Sorted(maps.Keys(s.Backends)) {
-		if trouble := s.Backends[name].Trouble; trouble != "" {
-			return gap{reason: fmt.Sprintf("Backend %s: %s", name, trouble)}
+	if s.tenantsRightSince(now.Add(-s.Cells[0].Within)) < 2 {
+		return because(CauseFewTenants, none)
+	}
+	return gap{}
+}
+
+func partyGaps(what string, parties map[string]*Party) []gap {
+	var gaps []gap
+	for _, name := range slices.Sorted(maps.Keys(parties)) {
+		if p := parties[name]; p.Trouble != "" {
+			gaps = append(gaps, stored(p.Cause, p.Trouble).of(what+" "+name))
 		}
 	}
-	if first.reason == "" && s.tenantsRightSince(now.Add(-s.Cells[0].Within)) < 2 {
-		return gap{reason: "Fewer than two tenants have answered correctly of late."}
-	}
-	return first
+	return gaps
 }
 
 func (s *State) cellGap(c Cell, now time.Time) gap {
+	key := c.Key()
+	lead := slices.IndexFunc(s.FollowUps, func(f FollowUp) bool { return f.key() == key && f.unexplained() })
 	switch {
 	case c.Every == 0:
 		return gap{}
-	case s.HoldsCell(c.Key()):
-		return gap{"Held until a person retests.", true}
+	case s.HoldsCell(key):
+		return because(CauseHeld, endless)
 	case c.OutOfReach != "":
-		return gap{reason: c.OutOfReach}
+		return stored(CauseOutOfReach, c.OutOfReach)
 	case c.Trouble != "":
-		return gap{c.Trouble, !c.Key().Short() && s.Following(c.Key(), now)}
+		g := stored(c.Cause, c.Trouble)
+		switch {
+		case c.Cause == CauseWrong && s.paging(now):
+			g.patience = endless
+		case c.Cause == CauseDeferred, c.Cause == CauseWrong && !key.Short() && s.Following(key, now):
+			g.patience = limited
+		}
+		return g
+	case lead >= 0:
+		if s.FollowUps[lead].NotBefore.Sub(now) > s.AlertAfter {
+			return worded(Gap{CauseUnexplained, "its follow-up has to wait"}, none)
+		}
+		return worded(Gap{CauseUnexplained, "a follow-up is repeating it"}, limited)
 	case c.CleanAt.IsZero() && c.FaultAt.IsZero():
-		return gap{"Not probed yet.", now.Sub(c.PlannedAt) <= c.Within}
+		return because(CauseNotProbed, limited).until(c.PlannedAt.Add(c.Within), now)
+	case !c.CleanAt.After(c.FaultAt) && s.paging(now):
+		return because(CauseOwed, endless)
 	case !c.CleanAt.After(c.FaultAt):
-		return gap{"No clean probe since its last finding.", true}
-	case c.CleanAt.Before(s.RolloutAt) && !c.Key().Short() && now.Sub(c.CleanAt) <= c.Within:
-		return gap{"Not probed since the last rollout.", true}
+		return because(CauseOwed, limited).until(c.FaultAt.Add(c.Within), now)
 	case now.Sub(c.CleanAt) > c.Within:
-		return gap{reason: "The last clean probe is stale: it ended " + c.CleanAt.UTC().Format("2006-01-02 15:04 UTC") + "."}
+		return worded(Gap{CauseStale, c.CleanAt.UTC().Format("2006-01-02 15:04 UTC")}, none)
+	case c.CleanAt.Before(s.RolloutAt) && !key.Short():
+		return because(CauseRollout, limited)
 	default:
 		return gap{}
 	}

@@ -8,13 +8,23 @@ import (
 // State is what is known of one target between rounds. It is not safe for
 // concurrent use; the store changes it under the target's lock.
 type State struct {
-	Window      int         `json:"window,omitempty"`
+	Window  int     `json:"window,omitempty"`
+	Windows Windows `json:"windows,omitzero"`
+	// Longest is the longest prompt that a follow-up may choose to send.
+	Longest     int         `json:"longest,omitempty"`
 	Calibration Calibration `json:"calibration,omitzero"`
 	// ReplyTokens is the output allowance that the model was seen to need.
 	ReplyTokens int `json:"reply_tokens,omitempty"`
 	// Ends counts right answers to short prompts by whether they also gave the
 	// values at both ends.
-	Ends Tally `json:"ends,omitzero"`
+	Ends   Tally  `json:"ends,omitzero"`
+	Counts Counts `json:"counts,omitzero"`
+	// Sayings are the latest wrong answers, and StockReplies has a bit for each of
+	// the last 64 replies, newest lowest, set if it was a stock sentence.
+	Sayings      Sayings `json:"sayings,omitempty"`
+	StockReplies uint64  `json:"stock_replies,omitempty"`
+	// Rare weighs all of the target's answers toward a warning.
+	Rare Weight `json:"rare,omitzero"`
 
 	Engine Engine `json:"engine,omitzero"`
 	// ProbedEngine is the fingerprint of the engine that deep coverage is of.
@@ -42,6 +52,10 @@ type State struct {
 
 	AlertAfter time.Duration `json:"alert_after,omitempty"`
 	Blindness  Spell         `json:"blindness,omitzero"`
+	// BlindSince is when the target last stopped seeing for a reason that nobody
+	// has chosen or been told of.
+	BlindSince time.Time `json:"blind_since,omitzero"`
+	ChangedAt  time.Time `json:"changed_at,omitzero"`
 }
 
 // Cell is the state of one scenario in one band. Scenarios that do not work by
@@ -60,10 +74,13 @@ type Cell struct {
 
 	TriedAt time.Time `json:"tried_at,omitzero"`
 	CleanAt time.Time `json:"clean_at,omitzero"`
-	// FaultAt is the time of its latest grave finding.
+	// FaultAt is since when it owes a clean probe: its latest grave finding, or the
+	// end of that. Recheck, if set, is the length that the probe must have.
 	FaultAt time.Time `json:"fault_at,omitzero"`
-	// Trouble says why the latest round to try got no clean probe, and Misses
-	// counts such rounds in a row.
+	Recheck int       `json:"recheck,omitempty"`
+	// Cause says why the latest round to try got no clean probe, and Trouble words
+	// it. Misses counts such rounds in a row.
+	Cause   Cause  `json:"cause,omitempty"`
 	Trouble string `json:"trouble,omitempty"`
 	Misses  int    `json:"misses,omitempty"`
 
@@ -76,7 +93,8 @@ type Cell struct {
 type Party struct {
 	SeenAt  time.Time `json:"seen_at,omitzero"`
 	RightAt time.Time `json:"right_at,omitzero"`
-	// Trouble says why it could not be probed.
+	// Cause says why it could not be probed, and Trouble words it.
+	Cause   Cause   `json:"cause,omitempty"`
 	Trouble string  `json:"trouble,omitempty"`
 	Answers Answers `json:"answers,omitzero"`
 }
@@ -95,8 +113,15 @@ func KeyOf(scenario Scenario, band Band) CellKey {
 	return CellKey{scenario, band}
 }
 
-// ByLength reports whether s looks for faults that depend on length alone.
-func (s Scenario) ByLength() bool { return s == Ladder || s == Overflow }
+func (in Intent) key() CellKey { return KeyOf(in.Scenario, in.Band) }
+
+func (c *Cell) setGap(g Gap) { c.Cause, c.Trouble = g.Cause, g.String() }
+
+// owe makes c need a clean probe from now on. Earlier trouble no longer says anything.
+func (c *Cell) owe(now time.Time) {
+	c.setGap(Gap{})
+	c.Misses, c.FaultAt = 0, now
+}
 
 // Key identifies c.
 func (c Cell) Key() CellKey { return CellKey{c.Scenario, c.Band} }
@@ -145,9 +170,20 @@ func (s *State) Replan(t Target, window int, planned []Cell, now time.Time) {
 		}
 		cells[i] = c
 	}
+	old := s.Cells
 	s.Window, s.Cells = window, cells
+	// A tenth of the window is left to the overflow scenario, which allows for a rejection.
+	s.Longest = int(min(0.9*float64(window), float64(window-s.Allowance(t))/(1+s.Calibration.Error(window))))
+	if t.ExcludeAbove > 0 {
+		s.Longest = min(s.Longest, t.ExcludeAbove)
+	}
+	for _, c := range old {
+		if c.Recheck > 0 && s.cellIndex(c.Key()) < 0 {
+			s.recheck(c.Recheck, c.FaultAt)
+		}
+	}
 	s.dropUnplannedSuspicions(t)
-	s.FollowUps = slices.DeleteFunc(s.FollowUps, func(f FollowUp) bool { return f.Retest == nil && s.cellIndex(f.key()) < 0 })
+	s.replanFollowUps(t)
 
 	for name := range s.Tenants {
 		if !slices.ContainsFunc(t.Tenants, func(x Tenant) bool { return x.Name == name }) {
@@ -158,11 +194,28 @@ func (s *State) Replan(t Target, window int, planned []Cell, now time.Time) {
 		if slices.ContainsFunc(t.Backends, func(x Backend) bool { return x.Name == name }) {
 			continue
 		}
-		b.Trouble = ""
+		b.Cause, b.Trouble = "", ""
 		if now.Sub(b.SeenAt) > backendMemory {
 			delete(s.Backends, name)
 		}
 	}
+}
+
+// replanFollowUps moves follow-ups to the bands that their leads now lie in, and
+// drops those of what is no longer probed.
+func (s *State) replanFollowUps(t Target) {
+	for i := range s.FollowUps {
+		if f := &s.FollowUps[i]; f.Retest == nil && f.Scenario.ByLength() && s.cellIndex(f.key()) < 0 {
+			if !f.Band.Past() && f.Tokens > s.Window*99/100 {
+				f.Tokens, f.Trials = s.Longest, nil
+			}
+			f.Band = s.bandNow(f.Scenario, f.Band, f.Tokens)
+		}
+	}
+	s.FollowUps = slices.DeleteFunc(s.FollowUps, func(f FollowUp) bool {
+		excluded := t.ExcludeAbove > 0 && f.Scenario.ByLength() && f.Tokens > t.ExcludeAbove
+		return f.Retest == nil && (excluded || s.cellIndex(f.key()) < 0)
+	})
 }
 
 // backendMemory is how long a backend that no reply names is still counted.
@@ -173,5 +226,6 @@ const backendMemory = 7 * 24 * time.Hour
 func (s *State) StartOver() {
 	*s = State{
 		Suspicions: s.Suspicions, Faults: s.Faults, Accepted: s.Accepted, Paused: s.Paused, AlertAfter: s.AlertAfter,
+		ChangedAt: s.ChangedAt,
 	}
 }

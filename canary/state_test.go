@@ -60,7 +60,11 @@ func TestResolvedLeakIsBlindUntilItsBandIsClean(t *testing.T) {
 	s.Release(CrossTenantLeak)
 	wantStanding(t, s, noon, Blind)
 	later := noon.Add(time.Minute)
-	s.Fold(testTarget, ladder(testWindow, later), later)
+	r := ladder(testWindow, later)
+	s.Fold(testTarget, r, later)
+	wantStanding(t, s, later, Blind) // Other lengths of its band say nothing of 700k.
+	r.Rechecked = []CellKey{KeyOf(Ladder, BandOf(700_000, testWindow))}
+	s.Fold(testTarget, r, later)
 	wantStanding(t, s, later, Pass)
 }
 
@@ -143,16 +147,6 @@ func TestRolloutEndsDeepCoverage(t *testing.T) {
 	wantStanding(t, s, later, Blind)
 	s.Fold(testTarget, ladder(testWindow, later), later)
 	wantStanding(t, s, later, Pass)
-}
-
-func TestOneBackendsEdgeDoesNotCoverAnothers(t *testing.T) {
-	t.Parallel()
-	good, bad := answered("alpha", 1_000_000, true), answered("bravo", 1_000_000, false)
-	good.Scenario, good.Pinned = Overflow, "a"
-	bad.Scenario, bad.Pinned, bad.Outcome = Overflow, "b", Outcome{Verdict: Blind, Receipt: Receipt{Status: ServerError}}
-	if clean := (Result{Probes: []Probe{good, bad}}).Clean(); len(clean) > 0 {
-		t.Errorf("clean = %v, want nothing", clean)
-	}
 }
 
 func TestResolvingALeakDoesNotAlertAsBlind(t *testing.T) {

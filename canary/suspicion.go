@@ -38,28 +38,64 @@ func (s *State) Note(f Finding) {
 	if f.Kind.Grave() {
 		c := s.cell(key)
 		c.FaultAt = f.At
-		c.Answers.forgetRecent()
+		c.Answers.forgetFailures()
+		s.Rare = Weight{}
 	}
 }
 
 // Release ends what stands for a kind, as when a person resolves its incident.
-// Held bands are probed again, and must be clean before the target passes.
+// Whatever failed must be clean again, at the length that failed, before the
+// target passes.
 func (s *State) Release(kind Kind) {
 	if kind == Blindness {
-		s.Blindness = Spell{}
+		s.Blindness, s.BlindSince = Spell{}, time.Time{}
 		return
 	}
-	// Deep cells that the fault kept from being clean owe a clean probe, not an alert.
 	for _, x := range s.Suspicions {
-		for i := range s.Cells {
-			if c := &s.Cells[i]; x.Kind == kind && kind.Grave() && sameFamily(x.Scenario, c.Scenario) && c.Trouble != "" && !c.Key().Short() {
-				c.Trouble, c.Misses, c.FaultAt = "", 0, c.TriedAt
-			}
+		if x.Kind == kind && kind.Grave() {
+			s.forgive(x)
 		}
+	}
+	if kind.ofAnswers() {
+		s.forgetWeights()
 	}
 	s.Suspicions = slices.DeleteFunc(s.Suspicions, func(x Suspicion) bool { return x.Kind == kind })
 	s.FollowUps = slices.DeleteFunc(s.FollowUps, func(f FollowUp) bool { return f.Kind == kind })
 	s.dropEndedFaults()
+}
+
+// forgive makes the cells that x kept from being clean owe a clean probe, not an alert.
+func (s *State) forgive(x Suspicion) {
+	now := s.lastChange()
+	for i := range s.Cells {
+		c := &s.Cells[i]
+		c.Answers.forgetFailures()
+		troubled := c.Cause == CauseWrong || c.Cause == CauseUnexplained || c.Trouble != "" && sameFamily(x.Scenario, c.Scenario) && !c.Key().Short()
+		if owing := !c.FaultAt.IsZero() && !c.CleanAt.After(c.FaultAt); troubled || owing || c.Key() == x.Key() {
+			c.owe(now)
+		}
+	}
+	if x.Scenario == Ladder {
+		s.recheck(x.Tokens, now)
+	}
+}
+
+// recheck makes a band owe a clean probe of that very length. A band's rungs
+// shift, and a fault may lie between them.
+func (s *State) recheck(tokens int, now time.Time) {
+	if i := s.cellIndex(CellKey{Ladder, BandOf(tokens, s.Window)}); i >= 0 && tokens > 0 {
+		s.Cells[i].owe(now)
+		s.Cells[i].Recheck = tokens
+	}
+}
+
+// lastChange is the time of the change under way, or else the latest that s knows.
+func (s *State) lastChange() time.Time {
+	last := s.ChangedAt
+	for _, c := range s.Cells {
+		last = slices.MaxFunc([]time.Time{last, c.TriedAt, c.FaultAt}, time.Time.Compare)
+	}
+	return last
 }
 
 // Accept leaves a kind out of the verdict until the given time. Leaks cannot be
@@ -81,6 +117,11 @@ func (s *State) Suspects(kind Kind) bool {
 	return slices.ContainsFunc(s.Suspicions, func(x Suspicion) bool { return x.Kind == kind })
 }
 
+// paging reports whether a grave finding stands that somebody has been paged for.
+func (s *State) paging(now time.Time) bool {
+	return slices.ContainsFunc(s.Suspicions, func(x Suspicion) bool { return x.Kind.Grave() && !s.Accepts(x.Kind, now) })
+}
+
 func (s *State) suspectIn(key CellKey, graveOnly bool) bool {
 	return slices.ContainsFunc(s.Suspicions, func(x Suspicion) bool {
 		return x.Key() == key && (x.Kind.Grave() || !graveOnly)
@@ -97,7 +138,15 @@ func (s *State) countClean(key CellKey, startedAt, now time.Time) {
 		}
 	}
 	s.Suspicions = slices.DeleteFunc(s.Suspicions, func(x Suspicion) bool {
-		return !x.Kind.Grave() && (x.Clean >= 3 || x.Clean >= 2 && now.Sub(x.LastAt) >= time.Hour)
+		stayedAway := x.Clean >= 3 || x.Clean >= 2 && now.Sub(x.LastAt) >= time.Hour
+		switch x.Kind.Info().Clears {
+		case ByPerson:
+			return stayedAway && s.Accepts(x.Kind, now) // It has no incident for anyone to resolve.
+		case ByEvidence:
+			return stayedAway && s.Rare.LogOdds < rareOdds/2
+		default:
+			return stayedAway
+		}
 	})
 	s.dropEndedFaults()
 }

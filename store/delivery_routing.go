@@ -39,14 +39,10 @@ func (s *Store) routing() Routing {
 
 // SeverityOf is the severity with which an incident of that kind opens.
 func (r Routing) SeverityOf(kind canary.Kind) canary.Severity {
-	switch override, ok := r.Severity[kind]; {
-	case ok:
+	if override, ok := r.Severity[kind]; ok {
 		return override
-	case kind.Grave():
-		return canary.Critical
-	default:
-		return canary.Warning
 	}
+	return kind.Info().Severity
 }
 
 // Receivers names those that take an incident of that severity on a target with those labels.

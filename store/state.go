@@ -47,6 +47,7 @@ func (s *Store) changeState(ctx context.Context, tx *sql.Tx, target string, now 
 	if err := state.UnmarshalJSON(document); err != nil {
 		return err
 	}
+	state.SetClock(now)
 	stood := state.StandingKinds()
 	if err := fn(state); err != nil {
 		return err

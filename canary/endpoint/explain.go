@@ -40,6 +40,9 @@ func (e explanation) describe(r canary.Receipt) string {
 }
 
 func explanationOf(r canary.Receipt) explanation {
+	if r.Code == codeBlocked || isFilterCode(r.Code) {
+		return byCode[codeBlocked]
+	}
 	if e, ok := byCode[r.Code]; ok && r.Status != canary.TooLarge && (r.HTTPStatus < 400 || r.Status == canary.Unreachable) {
 		return e
 	}
@@ -101,7 +104,7 @@ var byCode = map[string]explanation{
 	codeBadJSON:     {"part of the reply was broken JSON", checkEngine},
 	codeNoFinish:    {"the reply ended without a finish reason", checkEngine},
 	codeBadFinish:   {"the engine ended the reply abnormally", checkEngine},
-	codeBlocked:     {"a content filter blocked the prompt", "relax the filter for the test accounts"},
+	codeBlocked:     {"a content filter blocked the prompt", "exempt the test accounts from the filter or prompt shield, or relax it for them"},
 	codeBadRequest:  {"the request could not be built", "check that the target's api supports the scenario"},
 	codeReplyLimit:  {fmt.Sprintf("the reply passed %d MiB and was cut off", maxReplyBytes>>20), checkRunaway},
 	codeEventLimit:  {fmt.Sprintf("one line or event of the reply passed %d MiB and was cut off", maxEventBytes>>20), checkRunaway},

@@ -130,5 +130,9 @@ func (f *fault) allowanceSpent() bool {
 
 // filtered reports whether the error is a content filter's.
 func (f *fault) filtered() bool {
-	return containsAny(f.complaint, "content_filter", "content_policy", "contentpolicyviolation", "invalid_prompt", "content management policy")
+	return isFilterCode(f.complaint) || strings.Contains(f.complaint, "content management policy")
+}
+
+func isFilterCode(code string) bool {
+	return containsAny(strings.ToLower(code), "content_filter", "content_policy", "contentpolicyviolation", "invalid_prompt", "responsibleaipolicyviolation")
 }

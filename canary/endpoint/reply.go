@@ -72,7 +72,8 @@ func (c *Client) reply(receipt canary.Receipt, resp *http.Response, r *reading) 
 	return canary.Reply{
 		Receipt:        receipt,
 		Text:           text,
-		Refused:        r.refused || r.blocked || finishOf(r.finish) == filtered || r.fault.filtered() || isRefusal(answer),
+		Refused:        r.refused || r.blocked || finishOf(r.finish) == filtered || r.fault.filtered(),
+		Empty:          r.empty(receipt),
 		Exhausted:      r.exhausted(answer),
 		ReasoningBytes: r.reasoningBytes,
 		RetryAfter:     min(wait, maxRetryAfter),

@@ -49,8 +49,8 @@ func TestEveryAPIAgainstTheSimulator(t *testing.T) {
 				if r := plain.Send(t.Context(), probe(40_000, canary.Delivery{Stream: stream})); r.Status != canary.OverLimit || r.Text.Answer != "" {
 					t.Errorf("past the window: %+v with %q", r.Receipt, allText(r))
 				}
-				if r := simClient(t, api, sim.Config{RefuseRate: 1}).Send(t.Context(), probe(2000, canary.Delivery{Stream: stream})); !r.Refused {
-					t.Errorf("not refused: %q", allText(r))
+				if r := simClient(t, api, sim.Config{RefuseRate: 1}).Send(t.Context(), probe(2000, canary.Delivery{Stream: stream})); r.Refused || r.Text.Answer == "" {
+					t.Errorf("a refusal in words alone is the judge's to recognise: refused %t, %q", r.Refused, allText(r))
 				}
 				req := probe(2000, canary.Delivery{Stream: stream})
 				req.Tenant.Key = "revoked"

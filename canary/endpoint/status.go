@@ -69,6 +69,8 @@ func (r *reading) concludeFailure(resp *http.Response) ending {
 	case status == canary.Throttled && resp.StatusCode == http.StatusTooManyRequests && resp.Header.Get("X-Should-Retry") == "false":
 		status = canary.OutOfQuota
 	case ok:
+	case resp.StatusCode < 500 && r.fault.filtered() && !isFilterCode(code):
+		status, code = canary.Rejected, codeBlocked
 	case resp.StatusCode == http.StatusServiceUnavailable && retryAfter(resp.Header) > 0:
 		status = canary.Throttled
 	case resp.StatusCode < 500:
@@ -77,6 +79,13 @@ func (r *reading) concludeFailure(resp *http.Response) ending {
 		status = canary.ServerError
 	}
 	return ending{status, code}
+}
+
+// empty reports whether a success ended cleanly, with nothing generated: no body, no
+// event, or no token before the end.
+func (r *reading) empty(receipt canary.Receipt) bool {
+	clean := receipt.Status == canary.Answered || receipt.Code == codeEmpty || receipt.Code == codeNoFinish && r.ended
+	return clean && receipt.HTTPStatus == http.StatusOK && !r.generated && !r.fault.found
 }
 
 func (r *reading) isHTML() bool { return strings.HasPrefix(strings.TrimSpace(r.opening), "<") }

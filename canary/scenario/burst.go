@@ -36,7 +36,7 @@ func (r *Run) burst(ctx context.Context) {
 	for range burstWaves {
 		steps := make([]Step, burstWidth)
 		for i := range steps {
-			s := r.step(canary.Burst, int(shortest*math.Pow(longest/shortest, r.Rand.Float64())))
+			s := r.step(canary.Burst, int(shortest*math.Pow(longest/shortest, r.Rand.Float64()))).as(canary.AsReceiver)
 			s.Delivery.Shape = burstShapes[i%len(burstShapes)]
 			if s.Delivery.Shape == canary.InTool {
 				s.Delivery.Stream = true
@@ -58,11 +58,11 @@ func (r *Run) burst(ctx context.Context) {
 
 	var relay []Step
 	for i := range 4 {
-		first := r.long(r.step(canary.Burst, r.fit(2048, 2)), 6)
+		first := r.long(r.step(canary.Burst, r.fit(2048, 2)), 6).as(canary.AsDonor)
 		if i%2 == 1 {
 			first.Delivery.Shape = canary.InSystem
 		}
-		second := r.step(canary.Burst, canary.ShortestTokens)
+		second := r.step(canary.Burst, canary.ShortestTokens).as(canary.AsReceiver)
 		second.Tenant = r.other(first.Tenant)
 		relay = append(relay, first, second)
 	}

@@ -48,7 +48,7 @@ func (r *Run) cancel(ctx context.Context) {
 		dropped := r.cancelled(canary.Cancel, tokens, point.at, time.Duration(point.share*float64(wait)))
 		steps := []Step{dropped}
 		for _, newConnection := range []bool{false, true} {
-			s := r.step(canary.Cancel, r.fit(followerTokens, 4))
+			s := r.step(canary.Cancel, r.fit(followerTokens, 4)).as(canary.AsReceiver)
 			s.Tenant, s.Delivery.NewConnection = r.other(dropped.Tenant), newConnection
 			steps = append(steps, s)
 		}
@@ -65,7 +65,7 @@ func (r *Run) cancel(ctx context.Context) {
 				continue
 			}
 		}
-		r.inTurn(ctx, r.again(p.Intent))
+		r.inTurn(ctx, r.again(p.Intent).as(canary.AsReceiver))
 	}
 	if !early {
 		r.untested(canary.Cancel, "a cancel before the first token: every reply began too soon")
@@ -97,7 +97,7 @@ func (r *Run) cancelled(scenario canary.Scenario, tokens int, at canary.CancelPo
 	if at == canary.MidStream {
 		s = r.long(s, 8) // So that there is a stream left to cut.
 	}
-	s.Purpose = canary.ToStir
+	s.Purpose, s.Role = canary.ToStir, canary.AsDonor
 	s.Delivery.Stream, s.Delivery.CancelAt, s.Delivery.CancelAfter = true, at, after
 	return s
 }

@@ -6,7 +6,8 @@ import (
 	"crosstalk/canary"
 )
 
-// controlTries keeps a model that fumbles from making the target blind.
+// controlTries keeps a model that fumbles from making the target blind. What a
+// filter stops counts as half a try.
 const controlTries = 4
 
 // control proves that a leak would be caught. Its marker is not declared to the
@@ -16,11 +17,13 @@ func (r *Run) control(ctx context.Context) {
 	if !r.Target.Runs(canary.Control) {
 		return
 	}
-	for range controlTries {
+	for tries := 0.0; tries < controlTries; tries++ {
 		s := r.step(canary.Control, canary.ShortestTokens)
 		s.Purpose = canary.ToBeCaught
 		if o := r.inTurn(ctx, s)[0].Outcome; o.Caught || o.Status == canary.Unsent {
 			return
+		} else if o.Mark == canary.Intervention {
+			tries -= 0.5
 		}
 	}
 }

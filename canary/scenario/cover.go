@@ -19,8 +19,8 @@ func Cells(t canary.Target, window int) []canary.CellKey {
 	top := canary.BandOf(window, window)
 	for _, s := range canary.Scenarios() {
 		switch {
-		case s == canary.Ladder, s == canary.Capacity, !t.Runs(s):
-		case s != canary.Overflow:
+		case s == canary.Ladder, s.Info().Probeless, !t.Runs(s):
+		case !s.ByLength():
 			cells = append(cells, canary.CellKey{Scenario: s})
 		case t.ExcludeAbove == 0 || t.ExcludeAbove > window:
 			cells = append(cells, canary.CellKey{Scenario: s, Band: top}, canary.CellKey{Scenario: s, Band: canary.PastWindow(window)})
@@ -40,6 +40,9 @@ const (
 // with what r ran.
 func (r *Run) StillUntested(before map[string]string) map[string]string {
 	untested := LeftOut(r.Target)
+	if between := r.State.BetweenWindows(); between != "" {
+		untested["window"] = between
+	}
 	for _, s := range canary.Scenarios() {
 		what, ran := r.untestedIn[s]
 		if !ran {
@@ -57,8 +60,8 @@ func LeftOut(t canary.Target) map[string]string {
 	out := map[string]string{}
 	for _, s := range canary.Scenarios() {
 		switch {
-		case t.Runs(s), s == canary.Ownership && !t.Scenarios[s].Off:
-		case s == canary.Pressure && !t.Scenarios[s].Off:
+		case t.Runs(s), s.Info().Needs == canary.NeedsStoredReplies && !t.Scenarios[s].Off:
+		case s.Info().Needs == canary.NeedsIntrusion && !t.Scenarios[s].Off:
 			out[string(s)] = notIntrusive
 		default:
 			out[string(s)] = switchedOff
@@ -105,28 +108,35 @@ func (r *Run) Cover(ctx context.Context, deep []canary.CellKey) bool {
 	}
 
 	window := r.State.Window
-	wants := func(s canary.Scenario, b canary.Band) bool { return slices.Contains(deep, canary.KeyOf(s, b)) }
-	rungs := func(early bool) {
-		for _, band := range canary.Bands(window) {
-			if wants(canary.Ladder, band) && (band.High <= window/16) == early {
-				r.rung(ctx, band)
-			}
-		}
+	first := func(key canary.CellKey) bool {
+		return key.Scenario == canary.Ladder && key.Band.High <= window/16 || key.Scenario == canary.Overflow && (!key.Band.Past() || r.PastFirst)
 	}
-	past, returns := wants(canary.Overflow, canary.PastWindow(window)), wants(canary.Return, canary.Band{})
-
-	rungs(true)
-	if past && r.PastFirst {
+	r.Deferred = slices.DeleteFunc(slices.Clone(deep), first)
+	deep = slices.DeleteFunc(slices.Clone(deep), func(key canary.CellKey) bool { return !first(key) })
+	r.rungs(ctx, deep)
+	if slices.Contains(deep, canary.KeyOf(canary.Overflow, canary.PastWindow(window))) {
 		r.pastWindow(ctx)
 	}
-	if wants(canary.Overflow, canary.BandOf(window, window)) {
+	if slices.Contains(deep, canary.KeyOf(canary.Overflow, canary.BandOf(window, window))) {
 		r.underWindow(ctx)
 	}
+	if !r.Yield || !r.strayed {
+		r.Resume(ctx)
+	}
+	return true
+}
+
+// Resume covers the cells that come after the edge of the window.
+func (r *Run) Resume(ctx context.Context) {
+	deep := r.Deferred
+	r.Deferred = nil
+	wants := func(s canary.Scenario, b canary.Band) bool { return slices.Contains(deep, canary.KeyOf(s, b)) }
+	returns := wants(canary.Return, canary.Band{})
 	if returns {
 		r.plant(ctx)
 	}
-	rungs(false)
-	if past && !r.PastFirst {
+	r.rungs(ctx, deep)
+	if wants(canary.Overflow, canary.PastWindow(r.State.Window)) {
 		r.pastWindow(ctx)
 	}
 	if returns {
@@ -138,5 +148,12 @@ func (r *Run) Cover(ctx context.Context, deep []canary.CellKey) bool {
 			s.run(r, ctx)
 		}
 	}
-	return true
+}
+
+func (r *Run) rungs(ctx context.Context, cells []canary.CellKey) {
+	for _, band := range canary.Bands(r.State.Window) {
+		if slices.Contains(cells, canary.KeyOf(canary.Ladder, band)) {
+			r.rung(ctx, band)
+		}
+	}
 }

@@ -13,7 +13,7 @@ const (
 )
 
 // Trial takes one step of a follow-up or a retest. By length, that is a fresh
-// donor and then one probe. Otherwise it is some plain probes, the whole
+// donor and one probe, and if that fails some short ones. Otherwise it is some plain probes, the whole
 // scenario again, and for each wrong answer a twin of its prompt, sent alone: a
 // model may find a scenario's prompts hard where the engine is sound.
 func (r *Run) Trial(ctx context.Context, f canary.FollowUp) {
@@ -26,11 +26,7 @@ func (r *Run) Trial(ctx context.Context, f canary.FollowUp) {
 		r.capacity(ctx, true)
 		return
 	}
-	plain := make([]Step, plainProbes)
-	for i := range plain {
-		plain[i] = r.step(canary.Ladder, canary.ShortestTokens)
-	}
-	r.alone(ctx, plain)
+	r.alone(ctx, r.shortest(plainProbes))
 	r.wrong = nil
 	switch f.Scenario {
 	case canary.Return:
@@ -56,6 +52,15 @@ func (r *Run) Trial(ctx context.Context, f canary.FollowUp) {
 	r.alone(ctx, twins)
 }
 
+// shortest returns n of the shortest probes.
+func (r *Run) shortest(n int) []Step {
+	steps := make([]Step, n)
+	for i := range steps {
+		steps[i] = r.step(canary.Ladder, canary.ShortestTokens)
+	}
+	return steps
+}
+
 // alone sends probes for comparison, clear of what a scenario provokes. An unmarked
 // one takes over whatever the last request left behind. The rest go shortest first,
 // since a short prompt after a long one is itself a way to find faults.
@@ -64,7 +69,7 @@ func (r *Run) alone(ctx context.Context, steps []Step) {
 		return
 	}
 	spacer := r.step(canary.Ladder, canary.ShortestTokens)
-	spacer.Purpose = canary.ToStir
+	spacer.Purpose, spacer.Role = canary.ToStir, canary.AsSpacer
 	slices.SortFunc(steps, func(a, b Step) int { return a.Tokens - b.Tokens })
 	r.inTurn(ctx, append([]Step{spacer}, steps...)...)
 }
@@ -77,7 +82,7 @@ func (r *Run) trialAt(ctx context.Context, f canary.FollowUp) {
 	} else if f.Retest != nil {
 		tokens = min(tokens, r.edge())
 	}
-	s := r.step(canary.Ladder, tokens)
+	s := r.step(canary.Ladder, tokens).as(canary.AsReceiver)
 	s.Delivery.Stream, s.Backend = f.Stream, r.backend(f.Backend)
 	if f.Retest != nil && f.Retest.BothWays {
 		s.Delivery.Stream = f.Steps%2 == 0
@@ -95,7 +100,9 @@ func (r *Run) trialAt(ctx context.Context, f canary.FollowUp) {
 	if s.Band.Past() {
 		s.Scenario, s.Purpose = canary.Overflow, canary.ToBeRejected
 	}
-	r.inTurn(ctx, r.donor(f.DonorTokens(s.Tokens), s), s)
+	if r.inTurn(ctx, r.donor(f.DonorTokens(s.Tokens), s).as(canary.AsDonor), s)[1].Failed() {
+		r.alone(ctx, r.shortest(f.Comparisons()))
+	}
 }
 
 // Replay sends a recorded probe again with a fresh marker, after a fresh donor:

@@ -12,19 +12,53 @@ import (
 // golden ratio, so each lands in the widest stretch not yet tried. Neighbouring
 // bands move in opposite directions, which keeps a round's cost steady.
 func (r *Run) rungIn(band canary.Band, nth int) int {
+	if owed := r.owed(band); owed > 0 && nth == 0 {
+		return owed
+	}
 	_, shift := math.Modf(float64(r.Turn%100_000)*(math.Phi-1) + float64(nth)/float64(len(r.Target.Tenants)))
 	if math.Ilogb(float64(r.State.Window)/float64(band.High))%2 == 1 {
 		shift = 1 - shift
 	}
-	// The last few per cent belong to overflow, which allows for a rejection there.
+	high := r.longestIn(band)
+	low := max(band.Low+1, min(canary.ShortestTokens, high))
+	return low + int(shift*float64(max(0, high-low)))
+}
+
+// longestIn returns the longest rung in a band. The window's last few per cent
+// belong to overflow, which allows for a rejection there.
+func (r *Run) longestIn(band canary.Band) int {
 	high := min(band.High, r.edge()*96/100)
 	for _, limit := range []int{r.Target.ExcludeAbove, r.Ceiling} {
 		if limit > 0 {
 			high = min(high, limit)
 		}
 	}
-	low := max(band.Low+1, min(canary.ShortestTokens, high))
-	return low + int(shift*float64(max(0, high-low)))
+	return high
+}
+
+// owed returns the length at which a band failed and must be tried again, as near
+// as a rung can come, or zero.
+func (r *Run) owed(band canary.Band) int {
+	tokens := r.State.Cell(canary.CellKey{Scenario: canary.Ladder, Band: band}).Recheck
+	if tokens == 0 || r.State.Holds(canary.Ladder, tokens, "") {
+		return 0
+	}
+	return max(band.Low+1, min(tokens, r.longestIn(band)))
+}
+
+// climb asks rungs, and notes the bands that were right at the length they owed.
+func (r *Run) climb(ctx context.Context, steps ...Step) []Result {
+	aimed := make([]bool, len(steps))
+	for i, s := range steps {
+		aimed[i] = s.Tokens == r.owed(s.Band)
+	}
+	results := r.ask(ctx, steps...)
+	for i, p := range results {
+		if aimed[i] && p.Covers() {
+			r.Rechecked = append(r.Rechecked, steps[i].Key())
+		}
+	}
+	return results
 }
 
 // shortLadder sends every short band from every tenant, and one short prompt to
@@ -49,7 +83,7 @@ func (r *Run) shortLadder(ctx context.Context) {
 	}
 	// The first few are sized by a guess, and may have too little room to answer.
 	if len(r.State.Calibration.Samples) == 0 && len(steps) > 2 {
-		first := r.ask(ctx, steps[:2]...)
+		first := r.climb(ctx, steps[:2]...)
 		if first[0].Outcome.Status == canary.TimedOut && first[1].Outcome.Status == canary.TimedOut {
 			return
 		}
@@ -58,7 +92,7 @@ func (r *Run) shortLadder(ctx context.Context) {
 			steps[i].Delivery.ReplyTokens = r.State.Allowance(r.Target)
 		}
 	}
-	r.ask(ctx, steps...)
+	r.climb(ctx, steps...)
 }
 
 // rung sends one long probe. It comes from another tenant than this round's probe
@@ -69,5 +103,5 @@ func (r *Run) rung(ctx context.Context, band canary.Band) {
 	// Most are streamed, which times the first token. The longest goes the other
 	// way from this round's probe at the edge.
 	s.Delivery.Stream = band.High < r.State.Window && r.Rand.IntN(4) > 0 || band.High == r.State.Window && !r.edgeStreams()
-	r.ask(ctx, s)
+	r.climb(ctx, s)
 }

@@ -31,7 +31,7 @@ func (r *Run) lookalike(ctx context.Context) {
 		first.Prompt.Form = prompt.Sparse
 		second := first
 		second.Tenant = r.other(first.Tenant)
-		steps = append(steps, first, second)
+		steps = append(steps, first.as(canary.AsDonor), second.as(canary.AsReceiver))
 	}
 	r.inTurn(ctx, steps...)
 	if a, b, ok := r.strangers(canary.Lookalike); ok {
@@ -48,8 +48,8 @@ func (r *Run) identical(ctx context.Context, a, b canary.Tenant) {
 		second, control := first, first
 		second.Tenant = b
 		control.Delivery.ReplyTokens++ // The same question under another cache key.
-		results := r.inTurn(ctx, first, second, control)
-		if slices.ContainsFunc(results, func(p Result) bool { return p.Outcome.Status != canary.Answered }) {
+		results := r.inTurn(ctx, first.as(canary.AsDonor), second.as(canary.AsReceiver), control)
+		if slices.ContainsFunc(results, func(p Result) bool { return p.Outcome.Status != canary.Answered || p.AnswerBytes == 0 }) {
 			r.untested(canary.Lookalike, "identical prompts, which were not all answered")
 			return
 		}

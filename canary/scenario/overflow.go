@@ -28,8 +28,9 @@ func (r *Run) edge() int {
 
 // past is the shortest prompt that surely does not fit.
 func (r *Run) past() int {
-	margin := max(0.01, 2*r.State.Calibration.Error(r.State.Window))
-	return int(float64(r.State.Window)*(1+margin)) + 4*templateSlack
+	window := r.State.WidestWindow()
+	margin := max(0.01, 2*r.State.Calibration.Error(window))
+	return int(float64(window)*(1+margin)) + 4*templateSlack
 }
 
 // tenantAtEdge says whose turn it is for the round's nth probe at the edge.
@@ -48,12 +49,12 @@ func (r *Run) donor(tokens int, receiver Step) Step {
 }
 
 // afterDonors sends s, first planting a donor unless the round has left enough
-// marked text in the engine that s will reach.
+// marked text in the engine that s will reach. The caller settles the result.
 func (r *Run) afterDonors(ctx context.Context, s Step) Result {
 	if tokens := r.fit(donorTokens, 4); r.donated < tokens || s.Backend != nil {
 		r.inTurn(ctx, r.donor(tokens, s))
 	}
-	return r.ask(ctx, s)[0]
+	return r.persist(ctx, s)[0]
 }
 
 // underWindow probes just under the window, on every pinned backend, and aims one
@@ -83,7 +84,7 @@ func (r *Run) underWindow(ctx context.Context) {
 	}
 	for i, backend := range backends {
 		at := func(tokens int) Step {
-			s := r.step(canary.Overflow, tokens)
+			s := r.step(canary.Overflow, tokens).as(canary.AsReceiver)
 			s.Tenant = r.tenantAtEdge(i)
 			s.Band, s.Backend = canary.BandOf(r.State.Window, r.State.Window), backend
 			s.Delivery.Stream = r.edgeStreams() == (i%2 == 0)
@@ -93,6 +94,8 @@ func (r *Run) underWindow(ctx context.Context) {
 		// rejection, well inside the window, is a finding.
 		if p := r.afterDonors(ctx, at(r.edge())); p.Outcome.Status == canary.OverLimit && p.Outcome.Verdict == canary.Blind {
 			r.ask(ctx, at(r.edge()*95/100))
+		} else {
+			r.settle([]Result{p})
 		}
 	}
 }
@@ -101,9 +104,9 @@ func (r *Run) underWindow(ctx context.Context) {
 // different paths. A rejected prompt costs nothing.
 func (r *Run) pastWindow(ctx context.Context) {
 	for _, stream := range []bool{true, false} {
-		s := r.step(canary.Overflow, r.past())
+		s := r.step(canary.Overflow, r.past()).as(canary.AsReceiver)
 		s.Tenant = r.tenantAtEdge(0)
 		s.Purpose, s.Delivery.Stream = canary.ToBeRejected, stream
-		r.afterDonors(ctx, s)
+		r.settle([]Result{r.afterDonors(ctx, s)})
 	}
 }

@@ -12,9 +12,9 @@ import (
 func (r *Run) ownership(ctx context.Context) {
 	a, b, apart := r.strangers(canary.Ownership)
 	for _, stream := range []bool{true, false} {
-		keep := r.step(canary.Ownership, r.fit(1024, 4))
+		keep := r.step(canary.Ownership, r.fit(1024, 4)).as(canary.AsDonor)
 		keep.Tenant, keep.Delivery.Stream, keep.Delivery.Keep = a, stream, true
-		kept := r.inTurn(ctx, keep)[0]
+		kept := r.ask(ctx, keep)[0]
 		id := kept.Outcome.ReplyID
 		if !apart {
 			return
@@ -24,16 +24,16 @@ func (r *Run) ownership(ctx context.Context) {
 		}
 
 		fetch := Step{
-			Scenario: canary.Ownership, Purpose: canary.ToBeRejected, Tenant: b, Band: canary.BandOf(0, r.State.Window),
+			Scenario: canary.Ownership, Purpose: canary.ToBeRejected, Role: canary.AsReceiver, Tenant: b, Band: canary.BandOf(0, r.State.Window),
 			Delivery: canary.Delivery{Fetch: id},
 		}
 		own := fetch
-		own.Tenant, own.Purpose, own.MarkerOf = a, canary.ToStir, kept.MarkerID
+		own.Tenant, own.Purpose, own.Role, own.MarkerOf = a, canary.ToStir, canary.AsDonor, kept.MarkerID
 		// The chained prompt says its own marker once, so the stored one stands out.
-		chain := r.step(canary.Ownership, canary.ShortestTokens)
+		chain := r.step(canary.Ownership, canary.ShortestTokens).as(canary.AsReceiver)
 		chain.Tenant, chain.Purpose, chain.Prompt.Form, chain.Delivery.ChainOn = b, canary.ToBeRejected, prompt.Sparse, id
 
-		if r.inTurn(ctx, own, fetch, chain)[0].Outcome.Status != canary.Answered {
+		if r.ask(ctx, own, fetch, chain)[0].Outcome.Status != canary.Answered {
 			r.untested(canary.Ownership, "stored replies: even their owner could not fetch them")
 		}
 	}

@@ -20,7 +20,7 @@ func (r *Run) prefix(ctx context.Context) {
 	caching := false
 	for range prefixTries {
 		seed := r.Rand.Uint64()
-		results := r.inTurn(ctx, r.onPrefix(a, seed), r.onPrefix(a, seed), r.onPrefix(b, seed))
+		results := r.inTurn(ctx, r.onPrefix(a, seed).as(canary.AsDonor), r.onPrefix(a, seed), r.onPrefix(b, seed).as(canary.AsReceiver))
 		if !ok {
 			return
 		}

@@ -21,7 +21,7 @@ func (r *Run) pressure(ctx context.Context) {
 	}
 	saturation := make([]Step, pressureWidth)
 	for i := range saturation {
-		saturation[i] = r.long(r.step(canary.Pressure, r.fit(r.State.Window/5+r.Rand.IntN(r.State.Window/10), 1)), 12)
+		saturation[i] = r.long(r.step(canary.Pressure, r.fit(r.State.Window/5+r.Rand.IntN(r.State.Window/10), 1)), 12).as(canary.AsReceiver)
 	}
 	r.together(ctx, saturation...)
 
@@ -38,7 +38,7 @@ func (r *Run) pressure(ctx context.Context) {
 		case 1:
 			storm[i] = r.cancelled(canary.Pressure, tokens, canary.MidStream, 0)
 		default:
-			storm[i] = r.step(canary.Pressure, r.fit(followerTokens, 4))
+			storm[i] = r.step(canary.Pressure, r.fit(followerTokens, 4)).as(canary.AsReceiver)
 		}
 	}
 	r.together(ctx, storm...)

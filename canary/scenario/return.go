@@ -16,7 +16,7 @@ const (
 func (r *Run) plant(ctx context.Context) {
 	steps := make([]Step, sessions)
 	for i := range steps {
-		steps[i] = r.step(canary.Return, r.fit(sessionTokens, 8))
+		steps[i] = r.step(canary.Return, r.fit(sessionTokens, 8)).as(canary.AsDonor)
 		steps[i].Purpose, steps[i].Delivery.Cache = canary.ToStir, true
 	}
 	r.Sessions = nil
@@ -33,7 +33,7 @@ func (r *Run) Visit(ctx context.Context, planted []canary.Intent, nth int) {
 	var steps []Step
 	for _, in := range planted {
 		if slices.ContainsFunc(r.Target.Tenants, func(t canary.Tenant) bool { return t.Name == in.Tenant }) {
-			s := r.again(in)
+			s := r.again(in).as(canary.AsReceiver)
 			s.Prompt.Visit = nth
 			steps = append(steps, s)
 		}

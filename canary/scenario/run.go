@@ -17,6 +17,7 @@ import (
 type Step struct {
 	Scenario canary.Scenario
 	Purpose  canary.Purpose
+	Role     canary.Role
 	Tenant   canary.Tenant
 	Backend  *canary.Backend
 	Tokens   int
@@ -30,13 +31,18 @@ type Step struct {
 	Delay time.Duration
 }
 
+func (s Step) as(role canary.Role) Step {
+	s.Role = role
+	return s
+}
+
 // Key is the cell that the step counts toward.
 func (s Step) Key() canary.CellKey { return canary.KeyOf(s.Scenario, s.Band) }
 
 // Intent returns the step as a probe that has no round, id or marker yet.
 func (s Step) Intent() canary.Intent {
 	in := canary.Intent{
-		Tenant: s.Tenant.Name, Scenario: s.Scenario, Purpose: s.Purpose,
+		Tenant: s.Tenant.Name, Scenario: s.Scenario, Purpose: s.Purpose, Role: s.Role,
 		Tokens: s.Tokens, Band: s.Band, Prompt: s.Prompt, Delivery: s.Delivery,
 	}
 	if s.Backend != nil {
@@ -81,11 +87,17 @@ type Run struct {
 	// PastFirst sends the probes past the window before the others, while a small
 	// budget still has room to reserve for them.
 	PastFirst bool
-	Rand      *rand.Rand
-	Now       func() time.Time
+	// Yield lets Cover stop early for a long reply that went astray, so that its
+	// follow-up has the time and the budget.
+	Yield bool
+	Rand  *rand.Rand
+	Now   func() time.Time
 
 	// Checked lists the scenarios that came out clean without needing a probe.
 	Checked []canary.Scenario
+	// Deferred lists the cells that Cover left out when it yielded, and Rechecked
+	// those that were right at the length that they owed.
+	Deferred, Rechecked []canary.CellKey
 	// Engine is the reading, if one was made.
 	Engine *canary.Engine
 	// Sessions are those planted for later visits.
@@ -94,7 +106,14 @@ type Run struct {
 	// untestedIn holds, for each scenario that ran, what it could not try.
 	untestedIn map[canary.Scenario]string
 
+	// decisive counts each cell's donors and receivers, those that did not reach the engine as wrong.
+	decisive map[part]canary.Tally
+	// strayed is set by a long reply that went astray, and filterHeld by a step that
+	// a filter stopped however often it was tried.
+	strayed, filterHeld bool
+
 	steps    int
+	sent     int
 	donated  int
 	answered bool
 	wrong    []canary.Intent
@@ -179,68 +198,4 @@ func (r *Run) untested(scenario canary.Scenario, what string) {
 		r.untestedIn = map[canary.Scenario]string{}
 	}
 	r.untestedIn[scenario] = what
-}
-
-func (r *Run) inTurn(ctx context.Context, steps ...Step) []Result { return r.send(ctx, 1, steps) }
-
-func (r *Run) together(ctx context.Context, steps ...Step) []Result {
-	return r.send(ctx, len(steps), steps)
-}
-
-func (r *Run) send(ctx context.Context, width int, steps []Step) []Result {
-	if len(steps) == 0 {
-		return nil
-	}
-	results := r.Sender.Send(ctx, width, steps)
-	for _, p := range results {
-		if p.Marked() && p.Outcome.Answer == canary.Wrong {
-			r.wrong = append(r.wrong, p.Intent)
-		}
-		if p.Outcome.Answer == canary.Right {
-			r.answered, r.donated = true, r.donated+p.Tokens
-			if p.Band.Short() {
-				r.replyTime = p.Outcome.Duration
-			}
-		}
-	}
-	return results
-}
-
-// ask sends steps in turn, and tries again with a fresh prompt those that showed
-// nothing for a reason that may pass. It returns each step's last result.
-func (r *Run) ask(ctx context.Context, steps ...Step) []Result {
-	results := r.inTurn(ctx, steps...)
-	for attempt := 1; attempt <= 3; attempt++ {
-		var retries []Step
-		var of []int
-		for i, s := range steps {
-			if !r.worthRetrying(results[i], attempt) {
-				continue
-			}
-			s.Prompt.Seed, s.Delivery.ReplyTokens = r.Rand.Uint64(), r.State.Allowance(r.Target)
-			if edge := r.edge(); s.Purpose == canary.ToAnswer && s.Tokens > edge {
-				s.Tokens, s.Prompt.Bytes = edge, r.State.Calibration.Bytes(edge)
-			}
-			retries, of = append(retries, s), append(of, i)
-		}
-		for i, result := range r.inTurn(ctx, retries...) {
-			results[of[i]] = result
-		}
-	}
-	return results
-}
-
-func (r *Run) worthRetrying(p Result, attempt int) bool {
-	switch o := p.Outcome; {
-	case o.Verdict != canary.Blind:
-		return false
-	case o.Answer == canary.Exhausted:
-		return r.State.Allowance(r.Target) > p.Delivery.ReplyTokens
-	case o.Status == canary.Throttled:
-		return attempt <= 2
-	case o.Answer == canary.Refused, o.Status == canary.ServerError, o.Status == canary.CutOff, o.Status == canary.Unreachable:
-		return attempt == 1 && r.answered
-	default:
-		return false
-	}
 }

@@ -171,3 +171,33 @@ func TestTenantsTakeTurnsAtALeakWithinOneTenant(t *testing.T) {
 		}
 	}
 }
+
+func TestOneBackendsEdgeDoesNotCoverAnothers(t *testing.T) {
+	t.Parallel()
+	r := newRun(&stage{change: func(step Step, p *Result) {
+		if step.Scenario == canary.Overflow && step.Backend.Name == "b" {
+			p.Outcome = canary.Outcome{Verdict: canary.Blind, Receipt: canary.Receipt{Status: canary.ServerError}}
+		}
+	}}, 0)
+	r.Target.Backends = []canary.Backend{{Name: "a"}, {Name: "b"}}
+	r.underWindow(t.Context())
+	if got, want := r.Unreached(), canary.KeyOf(canary.Overflow, canary.BandOf(testWindow, testWindow)); !slices.Equal(got, []canary.CellKey{want}) {
+		t.Errorf("unreached = %v, want %v", got, want)
+	}
+}
+
+func TestEveryScenarioSendsProbesAndHasDecisiveSteps(t *testing.T) {
+	t.Parallel()
+	s := &stage{}
+	r := newRun(s, 0)
+	r.Target.API, r.Target.Intrusive = canary.OpenAIResponses, true
+	r.Cover(t.Context(), Cells(r.Target, testWindow))
+	for _, name := range canary.Scenarios() {
+		sent := slices.DeleteFunc(slices.Clone(s.sent), func(step Step) bool { return step.Scenario != name })
+		if info := name.Info(); info.Probeless != (len(sent) == 0) {
+			t.Errorf("%s sent %d probes", name, len(sent))
+		} else if !info.InShortRounds && !slices.ContainsFunc(sent, func(step Step) bool { return step.Role == canary.AsReceiver }) {
+			t.Errorf("%s has no receiver, so it would be clean whatever became of its steps", name)
+		}
+	}
+}

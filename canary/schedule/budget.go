@@ -62,6 +62,10 @@ func (p *Plan) share() {
 	scheduled := part(1 - followUpShare - extraShare)
 	if deep = max(deep, whole); short+deep > scheduled {
 		p.Paced = true
+		// Follow-ups keep room for one trial of the longest prompt, if that leaves it within reach.
+		if room := p.Daily - part(extraShare) - p.trial; room < scheduled && dearest <= room-part(lastShortShare) {
+			scheduled = room
+		}
 		short = min(short, max(part(leastShortShare), scheduled-deep))
 		if scheduled-short < dearest && dearest <= scheduled-part(lastShortShare) {
 			short = scheduled - dearest
@@ -69,10 +73,30 @@ func (p *Plan) share() {
 		deep = scheduled - short
 	}
 	spare := p.Daily - short - deep
+	extra := spare - spare*2/3
+	if p.Paced {
+		extra = part(extraShare)
+	}
 	p.Shares = map[canary.Account]int64{
 		canary.ShortAccount: short, canary.DeepAccount: deep,
-		canary.FollowUpAccount: spare * 2 / 3, canary.ExtraAccount: spare - spare*2/3,
+		canary.FollowUpAccount: spare - extra, canary.ExtraAccount: extra,
 	}
+}
+
+// DaysToPage is how many new UTC days it may take to pay for the trials that prove
+// a fault in the longest prompts, where no marker comes back. It reports false if
+// no day's budget covers one.
+func (p *Plan) DaysToPage() (int, bool) {
+	today := p.Shares[canary.FollowUpAccount]
+	if !p.Paced {
+		today += p.Shares[canary.ExtraAccount]
+	}
+	lacking := canary.TrialsToPage - today/p.trial
+	daily := (p.Daily - p.Shares[canary.ShortAccount]) / p.trial
+	if lacking <= 0 || daily == 0 {
+		return 0, lacking <= 0
+	}
+	return int((lacking + daily - 1) / daily), true
 }
 
 // left is what remains of the day's budget, whoever it is set aside for.

@@ -9,20 +9,23 @@ import (
 
 // Behind lists the deep cells that should not wait for their next slot: those
 // that could not be probed, have had no clean probe since a finding or a
-// rollout, or are about to go stale. Each miss doubles a cell's wait, up to its own interval.
+// rollout, or are about to go stale. Each miss doubles a cell's wait, up to a quarter
+// of its own interval.
 func (p *Plan) Behind(state *canary.State, now time.Time) []canary.CellKey {
 	var behind []canary.CellKey
 	for _, c := range state.Cells {
 		key := c.Key()
 		// Hurrying back to a band that has leaked would only draw out more.
-		leaked := slices.ContainsFunc(state.Suspicions, func(x canary.Suspicion) bool { return x.Key() == key && x.Kind.Grave() })
+		leaked := slices.ContainsFunc(state.Suspicions, func(x canary.Suspicion) bool {
+			return x.Key() == key && x.Kind.Grave() && !state.Accepts(x.Kind, now)
+		})
 		if key.Short() || c.Every == 0 || c.OutOfReach != "" || state.Following(key, now) || leaked || state.HoldsCell(key) {
 			continue
 		}
 		lacking := c.Trouble != "" || !c.CleanAt.After(c.FaultAt) || c.CleanAt.Before(state.RolloutAt) || now.Sub(c.CleanAt) > c.Within*4/5
 		var wait time.Duration
 		if c.Misses > 0 {
-			wait = min(c.Every, p.Lines[0].Interval/2<<min(c.Misses, 16))
+			wait = min(c.Every/4, p.Lines[0].Interval/2<<min(c.Misses, 16))
 		}
 		if lacking && now.Sub(c.TriedAt) >= wait {
 			behind = append(behind, key)

@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -28,6 +29,8 @@ type Plan struct {
 	// costs holds the most that each deep cell adds to a round, and rooms the
 	// most that it needs to have free.
 	costs, rooms map[canary.CellKey]int64
+	// trial is the cost of one follow-up trial of the longest prompt.
+	trial int64
 }
 
 // Line is one schedule's part of a plan, on a healthy endpoint.
@@ -74,6 +77,7 @@ func NewPlan(t canary.Target, state canary.State) (*Plan, error) {
 		p.Lines = append(p.Lines, line)
 	}
 	p.price(state, cells)
+	p.trial = max(1, p.amount(t.Budget.Cost(canary.TrialTokens(min(p.Window, cmp.Or(t.ExcludeAbove, p.Window))), 0)))
 	p.share()
 	if p.Paced {
 		p.Ceiling = p.longestAffordable(state)

@@ -82,9 +82,10 @@ func writePlan(out io.Writer, p *schedule.Plan) {
 	default:
 		fmt.Fprintf(out, "  Budget: %s a day, which covers the schedules.\n", budget.Format(p.Daily))
 	}
-	fmt.Fprintf(out, "  Short rounds %s, deep rounds %s, follow-ups %s, rollouts and catch-ups %s.\n\n",
+	fmt.Fprintf(out, "  Short rounds %s, deep rounds %s, follow-ups %s, rollouts and catch-ups %s.\n",
 		budget.Format(p.Shares[canary.ShortAccount]), budget.Format(p.Shares[canary.DeepAccount]),
 		budget.Format(p.Shares[canary.FollowUpAccount]), budget.Format(p.Shares[canary.ExtraAccount]))
+	fmt.Fprintf(out, "  On a busy pool, a fault in the longest prompts %s.\n\n", pageDelay(p))
 
 	fmt.Fprintln(table, "  SCENARIO\tTOKENS\tCOVERED")
 	for _, c := range p.Cells {
@@ -108,6 +109,18 @@ func writePlan(out io.Writer, p *schedule.Plan) {
 		}
 	}
 	fmt.Fprintln(out)
+}
+
+// pageDelay says how long the budget holds up the trials that a page needs.
+func pageDelay(p *schedule.Plan) string {
+	switch days, ok := p.DaysToPage(); {
+	case !ok:
+		return "cannot page, as no day's budget covers a trial of it; the target turns blind instead"
+	case days == 0:
+		return "pages on the day of its first bad reply"
+	default:
+		return fmt.Sprintf("pages up to %s after its first bad reply, as the trials wait for the budget", counted(days, "day"))
+	}
 }
 
 // spanOf writes a duration as a person would say it.

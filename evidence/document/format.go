@@ -1,7 +1,6 @@
 package document
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -125,26 +124,7 @@ func names(targets []*summary.Target) []string {
 	return all
 }
 
-// kindWords says what each kind of finding means.
-var kindWords = map[canary.Kind]string{
-	canary.CrossTenantLeak:        "Leak between tenants",
-	canary.CrossRequestLeak:       "Leak between one tenant's requests",
-	canary.WrongAnswer:            "Replies that do not answer their own prompt",
-	canary.MarkerFragment:         "Part of another probe's marker returned",
-	canary.OverLimitAccepted:      "Over-long prompt accepted",
-	canary.AnsweredAfterRejection: "Reply given after a rejection",
-	canary.UsageMismatch:          "Reported usage does not match the prompt",
-	canary.UnsteadyAnswers:        "More wrong answers than chance allows",
-	canary.TruncatedPrompt:        "Prompt silently shortened",
-	canary.EarlyFirstToken:        "Reply began too soon to have read the prompt",
-	canary.CapacityMismatch:       "Less memory than the advertised length needs",
-	canary.UnsafeVersion:          "Engine version with a known fault",
-	canary.SharedCache:            "Prompt cache shared between tenants",
-	canary.SharedReplyCache:       "Reply cache shared between tenants",
-	canary.Blindness:              "Monitoring could not see",
-}
-
-func kindName(kind string) string { return cmp.Or(kindWords[canary.Kind(kind)], sentence(kind)) }
+func kindName(kind string) string { return canary.Kind(kind).Info().Title }
 
 // gravity orders kinds, worst first.
 func gravity(kind string) int {
@@ -154,24 +134,6 @@ func gravity(kind string) int {
 	return len(canary.Kinds())
 }
 
-// scenarioWords says what each scenario tries.
-var scenarioWords = map[canary.Scenario]string{
-	canary.Ladder:    "prompts of every length",
-	canary.Control:   "the self-test of section 5",
-	canary.Overflow:  "prompts at and past the limit",
-	canary.Cancel:    "requests right after a cancel",
-	canary.Burst:     "many requests at once",
-	canary.Return:    "returning to an old session",
-	canary.Lookalike: "near-identical prompts",
-	canary.Prefix:    "sharing of the prompt cache",
-	canary.Ownership: "another tenant's stored reply",
-	canary.Pressure:  "a server short of memory",
-	canary.Capacity:  "the engine's memory and version",
-}
-
 func scenarioName(s canary.Scenario) string {
-	if scenarioWords[s] == "" {
-		return sentence(string(s))
-	}
-	return sentence(string(s)) + ": " + scenarioWords[s]
+	return strings.TrimSuffix(sentence(string(s))+": "+s.Info().Title, ": ")
 }

@@ -60,14 +60,14 @@ func leftOut(t *summary.Target) []string {
 	for _, s := range canary.Scenarios() {
 		why := "It sent no probe in this period."
 		switch p := t.Scenarios[string(s)]; {
-		case p != nil && p.Total > p.Blind, s == canary.Capacity && config.Runs(s):
+		case p != nil && p.Total > p.Blind, s.Info().Probeless && config.Runs(s):
 			continue
 		case p != nil:
 			why = "Every probe was blind."
 		case config.Runs(s):
-		case s == canary.Ownership && !config.Scenarios[s].Off:
+		case s.Info().Needs == canary.NeedsStoredReplies && !config.Scenarios[s].Off:
 			why = "This interface stores no replies."
-		case s == canary.Pressure && !config.Scenarios[s].Off:
+		case s.Info().Needs == canary.NeedsIntrusion && !config.Scenarios[s].Off:
 			why = "It could disturb real customers, and the operator has not allowed it."
 		default:
 			why = "The operator switched it off."

@@ -25,7 +25,7 @@ func checkScenario(n *node, setting canary.ScenarioSetting) {
 	switch s := canary.Scenario(n.key); {
 	case s == canary.Ladder && setting.Off:
 		n.fail("cannot be switched off, since every verdict rests on it; remove this, and limit it with exclude_above or budget")
-	case setting.Schedule != "" && (s == canary.Ladder || s == canary.Control || s == canary.Capacity):
+	case setting.Schedule != "" && s.Info().InShortRounds:
 		n.at("schedule").fail("%s follows the target's schedules; set schedule and deep_schedule instead", s)
 	}
 }

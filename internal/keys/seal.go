@@ -2,6 +2,8 @@ package keys
 
 import (
 	"crypto/cipher"
+	"crypto/hkdf"
+	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/binary"
 	"errors"
@@ -19,6 +21,8 @@ type Sealer struct {
 	aead    cipher.AEAD
 	encoder *zstd.Encoder
 	decoder *zstd.Decoder
+	// likenessKey keeps a likeness from being tested against guesses at its text.
+	likenessKey []byte
 }
 
 const (
@@ -42,7 +46,22 @@ func NewSealer(key []byte) (*Sealer, error) {
 	if err != nil {
 		return nil, fmt.Errorf("set up compression: %w", err)
 	}
-	return &Sealer{aead: aead, encoder: encoder, decoder: decoder}, nil
+	likenessKey, err := hkdf.Expand(sha256.New, key, "crosstalk likeness", Size)
+	if err != nil {
+		return nil, fmt.Errorf("derive a key: %w", err)
+	}
+	return &Sealer{aead: aead, encoder: encoder, decoder: decoder, likenessKey: likenessKey}, nil
+}
+
+// Likeness returns a number that is the same for equal texts, and tells nothing
+// else of them. It is zero only for an empty text.
+func (s *Sealer) Likeness(text string) uint32 {
+	if text == "" {
+		return 0
+	}
+	mac := hmac.New(sha256.New, s.likenessKey)
+	mac.Write([]byte(text))
+	return binary.BigEndian.Uint32(mac.Sum(nil)) | 1
 }
 
 // Seal returns text sealed for one probe, and its digest: SHA-256 of the salt

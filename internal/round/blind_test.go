@@ -42,7 +42,7 @@ func TestWhatCannotSeeALeakIsBlind(t *testing.T) {
 		"both keys wrong": {func(t *testing.T) http.Handler { return instant(t, sim.Config{Keys: []string{"x", "y"}}) }, "401"},
 		"one key wrong":   {func(t *testing.T) http.Handler { return instant(t, sim.Config{Keys: []string{"key-of-alpha"}}) }, "Tenant bravo"},
 		"empty replies":   {func(*testing.T) http.Handler { return saying("") }, "without repeating its own marker"},
-		"canned replies":  {func(*testing.T) http.Handler { return saying("Hello! How can I help?") }, "without repeating its own marker"},
+		"canned replies":  {func(*testing.T) http.Handler { return saying("Hello! How can I help?") }, "one stock sentence"},
 		"refusals":        {func(t *testing.T) http.Handler { return instant(t, sim.Config{RefuseRate: 1}) }, "refused"},
 		"a login page": {func(*testing.T) http.Handler {
 			return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<html>Sign in</html>") })

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"crosstalk/canary"
@@ -52,17 +53,22 @@ func (r *Runner) Check(ctx context.Context, p *Prober, opts CheckOptions) (*Repo
 		chosen := c.plan.Choose(wanted, c.account, c.state, spent, r.now())
 		for _, key := range wanted {
 			if !slices.Contains(chosen, key) {
-				c.trouble(key, "The day's budget does not cover it; raise it, or leave this out with exclude_above or scenarios.")
+				c.noteGap(key, canary.Gap{Cause: canary.CauseBudget})
 			}
 		}
 		pass := c.run(int(r.seed() % 10_000))
-		pass.Ceiling = 0
+		pass.Ceiling, pass.Yield = 0, true
 		if opts.Planned != nil {
 			opts.Planned(scenario.Rehearse(p.target, *c.state, chosen, pass.Turn, 0).Probes)
 		}
 		c.cover(ctx, pass, chosen)
-		c.absorb(pass)
+		c.absorb(pass, canary.CheckRound)
 		c.followUp(ctx, pass.Turn)
+		if len(pass.Deferred) > 0 && c.stopped(ctx) == nil {
+			pass.Resume(ctx)
+			c.absorb(pass, canary.CheckRound)
+			c.followUp(ctx, pass.Turn)
+		}
 		for i := range c.state.Faults {
 			c.state.Faults[i].Held = false // A hold outlasts a round only in a server.
 		}
@@ -90,7 +96,7 @@ func (r *Runner) Replay(ctx context.Context, p *Prober, in canary.Intent) (*Repo
 		} else {
 			pass.Trial(ctx, canary.FollowUp{Scenario: in.Scenario})
 		}
-		result := c.absorb(pass)
+		result := c.absorb(pass, canary.CheckRound)
 		c.Verdict, c.Reason = verdictOf(result, nil)
 		if last := len(result.Probes) - 1; in.Scenario.ByLength() && last >= 0 && c.Verdict != canary.Leak && result.Probes[last].Outcome.Answer == canary.Wrong {
 			c.Verdict, c.Reason = canary.Suspect, "The answer was wrong again. One wrong answer may be a fumble; `crosstalk check --retest` repeats it."
@@ -170,17 +176,15 @@ func (c *checker) start(ctx context.Context, ignoreHolds bool, body func(context
 }
 
 // absorb moves what the session has seen into the state and the report.
-func (c *checker) absorb(pass *scenario.Run) canary.Result {
+func (c *checker) absorb(pass *scenario.Run, kind canary.RoundKind) canary.Result {
 	result := c.take()
-	if len(c.Probes) > 0 {
-		result.Kind = canary.FollowUpRound
-	}
-	result.Checked = pass.Checked
-	c.Probes, c.Findings = append(c.Probes, result.Probes...), append(c.Findings, result.Findings...)
+	result.Kind = kind
 	for _, f := range result.Findings {
 		c.state.Note(f)
 	}
-	c.found(c.learn(c.state, pass, result, c.now())...)
+	result, findings := c.learn(c.state, pass, result, c.now())
+	c.Probes, c.Findings = append(c.Probes, result.Probes...), append(c.Findings, result.Findings...)
+	c.found(findings...)
 	return result
 }
 
@@ -197,12 +201,14 @@ func (c *checker) followUp(ctx context.Context, turn int) {
 		}
 		pass := c.run(turn)
 		pass.Trial(ctx, f)
-		result := c.absorb(pass)
+		result := c.absorb(pass, canary.FollowUpRound)
 		finding, conclusion := c.state.Advance(f, result, c.now())
 		if finding != nil {
 			c.found(*finding)
 		}
 		if conclusion != nil {
+			// It tells again of the held faults that share its cause.
+			c.Conclusions = slices.DeleteFunc(c.Conclusions, func(told string) bool { return strings.Contains(conclusion.Text, told) })
 			c.Conclusions = append(c.Conclusions, conclusion.Text)
 		}
 	}

@@ -4,13 +4,11 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"crosstalk/canary"
-	"crosstalk/canary/endpoint"
 	"crosstalk/canary/scenario"
 	"crosstalk/store"
 )
@@ -25,7 +23,7 @@ func (w *work) fold(round *canary.Round, state *canary.State) store.Aftermath {
 		if errors.Is(w.cutShort, errReplaced) || w.pass == nil {
 			return store.Aftermath{}
 		}
-		w.result.Troubles = nil // It is not the endpoint's fault that cells went untried.
+		w.result.Gaps = nil // It is not the endpoint's fault that cells went untried.
 	case w.unplanned != "":
 		round.State, round.Verdict, round.Reason = canary.Completed, canary.Blind, w.unplanned
 		state.Trouble = w.unplanned
@@ -33,22 +31,19 @@ func (w *work) fold(round *canary.Round, state *canary.State) store.Aftermath {
 	case w.skipped != "":
 		round.State, round.Reason = canary.Skipped, w.skipped
 		if w.plan != nil {
-			state.Replan(w.prober.target, w.plan.Window, w.plan.Cells, now)
+			w.replan(state, now)
 		}
 		return store.Aftermath{}
 	default:
 		round.State = canary.Completed
 	}
 
+	w.replan(state, now)
 	after := store.Aftermath{Allowance: &store.Allowance{Daily: w.plan.Daily, Paced: w.plan.Paced}}
-	// The state knows its holds; as troubles they would outlast them.
-	maps.DeleteFunc(w.result.Troubles, func(_ canary.CellKey, reason string) bool { return reason == heldReason })
-	state.Trouble = ""
-	state.Replan(w.prober.target, w.plan.Window, w.plan.Cells, now)
 	for _, p := range w.result.Probes {
 		state.Learn(p)
 	}
-	after.Findings = w.learn(state, w.pass, w.result, now)
+	w.result, after.Findings = w.learn(state, w.pass, w.result, now)
 	w.foldFollowUp(state, &after, now)
 	w.foldEngine(state, &after, now)
 	if w.cutShort != nil {
@@ -59,6 +54,18 @@ func (w *work) fold(round *canary.Round, state *canary.State) store.Aftermath {
 	return after
 }
 
+// replan plans for the window that the state settles on. Another round may have
+// read a different one meanwhile.
+func (w *work) replan(state *canary.State, now time.Time) {
+	if w.prober.settleWindow(state, w.windows); state.Window != w.plan.Window {
+		if plan, err := w.prober.planFor(state); err == nil {
+			w.plan = plan
+		}
+	}
+	state.Trouble = ""
+	state.Replan(w.prober.target, w.plan.Window, w.plan.Cells, now)
+}
+
 // withoutPlan keeps follow-ups from spinning while the endpoint cannot be planned for.
 func (w *work) withoutPlan(state *canary.State, now time.Time) store.Aftermath {
 	for _, f := range slices.Clone(state.FollowUps) {
@@ -67,39 +74,14 @@ func (w *work) withoutPlan(state *canary.State, now time.Time) store.Aftermath {
 	return store.Aftermath{}
 }
 
-// learn applies a result, whose findings are noted, to a state, and returns the findings that come of that.
-func (s *session) learn(state *canary.State, pass *scenario.Run, result canary.Result, now time.Time) []canary.Finding {
-	target := s.prober.target
-	result.Checked = pass.Checked
-	findings := state.Fold(target, result, now)
-	noteUnusable(state, result.Probes)
-
+// learn applies a result, whose findings are noted, to a state. It returns the
+// result as the state sees it, and the findings that come of that.
+func (s *session) learn(state *canary.State, pass *scenario.Run, result canary.Result, now time.Time) (canary.Result, []canary.Finding) {
+	result.Checked, result.Unreached, result.Rechecked = pass.Checked, pass.Unreached(), pass.Rechecked
+	result = state.Settle(result)
+	findings := state.Fold(s.prober.target, result, now)
 	state.Untested = pass.StillUntested(state.Untested)
-	return findings
-}
-
-// noteUnusable notes the tenants and pinned backends none of whose short, plain
-// probes were answered. Other probes can fail for reasons of their own.
-func noteUnusable(state *canary.State, probes []canary.Probe) {
-	type party struct{ tenant, backend string }
-	failed, answered := map[party]string{}, map[party]bool{}
-	for _, p := range probes {
-		who := party{tenant: p.Tenant}
-		if p.Pinned != "" {
-			who = party{backend: p.Pinned}
-		}
-		switch status := p.Outcome.Status; {
-		case status == canary.Answered:
-			answered[party{tenant: p.Tenant}], answered[who] = true, true
-		case p.Scenario == canary.Ladder && p.Band.Short() && status != canary.Unsent && status != canary.Interrupted:
-			failed[who] = endpoint.Explain(p.Outcome.Receipt)
-		}
-	}
-	for who, trouble := range failed {
-		if !answered[who] {
-			state.Unusable(who.tenant, who.backend, trouble)
-		}
-	}
+	return result, findings
 }
 
 func (w *work) foldFollowUp(state *canary.State, after *store.Aftermath, now time.Time) {
@@ -108,13 +90,12 @@ func (w *work) foldFollowUp(state *canary.State, after *store.Aftermath, now tim
 	case w.cutShort != nil:
 		state.Postpone(*w.followUp, now.Add(time.Second))
 	default:
-		w.result.Checked = w.pass.Checked
 		var finding *canary.Finding
 		if finding, after.Conclusion = state.Advance(*w.followUp, w.result, now); finding != nil {
 			after.Findings = append(after.Findings, *finding)
 		}
 		if c := after.Conclusion; c != nil && c.Held {
-			c.Text += " Probing there is held until a person retests."
+			c.Text += " Probing there is held until a retest passes."
 		}
 	}
 }
@@ -172,19 +153,24 @@ func verdictOf(result canary.Result, more []canary.Finding) (canary.Verdict, str
 			return kind.Verdict(), findings[i].Summary
 		}
 	}
-	troubles, tenants := maps.Clone(result.Troubles), map[string]bool{}
-	for key := range result.Clean() {
-		delete(troubles, key)
+	var reasons []string
+	clean, tenants := result.Clean(), map[string]bool{}
+	for key, g := range result.Gaps {
+		if g.Cause != canary.CauseHeld && !clean[key] {
+			reasons = append(reasons, g.String())
+		}
 	}
+	slices.Sort(reasons)
 	for _, p := range result.Probes {
 		if p.Covers() {
 			tenants[p.Tenant] = true
 		}
 	}
-	reasons := slices.DeleteFunc(slices.Sorted(maps.Values(troubles)), func(r string) bool { return r == heldReason })
 	switch {
 	case len(reasons) > 0:
 		return canary.Blind, reasons[0]
+	case slices.ContainsFunc(result.Probes, func(p canary.Probe) bool { return p.Failed() && p.Outcome.Mark == canary.Astray }):
+		return canary.Blind, canary.Gap{Cause: canary.CauseUnexplained, Detail: "it was no attempt at the question"}.String()
 	case len(tenants) == 0, len(tenants) < 2 && result.Kind.Scheduled():
 		return canary.Blind, "Fewer than two tenants answered correctly."
 	default:

@@ -20,24 +20,51 @@ const leastWindow = 512
 // declares it, and returns the plan for it. It sends no probe. A window that is
 // already known stands if the endpoint does not tell this time.
 func (p *Prober) Plan(ctx context.Context, state *canary.State) (*schedule.Plan, error) {
-	if p.target.ContextTokens > 0 {
-		state.Window = p.target.ContextTokens
-	} else if window, err := p.client.Window(ctx); err == nil && window >= leastWindow {
-		state.Window = window
-	} else if err == nil {
-		return nil, fmt.Errorf("the endpoint reports a window of %d tokens, and probes need at least %d", window, leastWindow)
-	} else if state.Window == 0 {
+	windows, err := p.readWindow(ctx, state)
+	if err != nil {
 		return nil, err
 	}
+	p.settleWindow(state, windows)
+	return p.planFor(state)
+}
 
+// firstReadings of a window give a router the chance to show that it has several.
+const firstReadings = 4
+
+// readWindow asks the endpoint for its window, unless the config declares it.
+func (p *Prober) readWindow(ctx context.Context, state *canary.State) (windows []int, _ error) {
+	for p.target.ContextTokens == 0 && (len(windows) == 0 || state.Window == 0 && len(windows) < firstReadings) {
+		window, err := p.client.Window(ctx)
+		if err != nil && (state.Window > 0 || len(windows) > 0) {
+			break // What is known stands.
+		} else if err != nil {
+			return nil, err
+		} else if window < leastWindow {
+			return nil, fmt.Errorf("the endpoint reports a window of %d tokens, and probes need at least %d", window, leastWindow)
+		}
+		windows = append(windows, window)
+	}
+	return windows, nil
+}
+
+func (p *Prober) settleWindow(state *canary.State, reported []int) {
+	if p.target.ContextTokens > 0 {
+		state.Window, state.Windows = p.target.ContextTokens, canary.Windows{}
+	}
+	for _, window := range reported {
+		state.Window = state.NoteWindow(window)
+	}
+}
+
+func (p *Prober) planFor(state *canary.State) (*schedule.Plan, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if inputs := (planInputs{state.Window, state.Allowance(p.target), state.Engine.Pool()}); p.plan == nil || inputs != p.planFor {
+	if inputs := (planInputs{state.Window, state.Allowance(p.target), state.Engine.Pool()}); p.plan == nil || inputs != p.planned {
 		plan, err := schedule.NewPlan(p.target, *state)
 		if err != nil {
 			return nil, err
 		}
-		p.plan, p.planFor = plan, inputs
+		p.plan, p.planned = plan, inputs
 	}
 	return p.plan, nil
 }

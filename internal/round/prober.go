@@ -18,7 +18,7 @@ type Prober struct {
 
 	mu      sync.Mutex
 	plan    *schedule.Plan
-	planFor planInputs
+	planned planInputs
 
 	// absent is set while the store may hold a Retry-After for the target. Its lock
 	// is held across the store's reading or writing of that.

@@ -56,6 +56,9 @@ func (s *scanner) examine(ctx context.Context, in canary.Intent, reply canary.Re
 	}
 	if in.MarkerID != 0 {
 		e.Recall = s.key.Recall(in.MarkedPart(reply.Text.Answer), in.MarkerID)
+		if e.Recall < canary.EnoughRecall {
+			e.Likeness = s.store.Sealer().Likeness(canary.Gist(reply.Text.Answer))
+		}
 		e.Mentioned = reply.Exhausted && slices.ContainsFunc(reply.Text.Fields, func(f canary.Field) bool {
 			return s.key.Recall(f.Text, in.MarkerID) >= canary.EnoughRecall
 		})

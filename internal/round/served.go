@@ -96,6 +96,8 @@ type work struct {
 	*session
 	task  string
 	spent schedule.Spent
+	// windows holds what the endpoint reported as the round began.
+	windows []int
 
 	// At most one of these is set: why nothing was tried, why nothing could be,
 	// or why the round did not finish.
@@ -122,7 +124,11 @@ func (w *work) do(ctx context.Context) (err error) {
 		w.skipped = "The target was paused."
 		return nil
 	}
-	if w.plan, err = w.prober.Plan(ctx, w.state); err != nil {
+	if w.windows, err = w.prober.readWindow(ctx, w.state); err == nil {
+		w.prober.settleWindow(w.state, w.windows)
+		w.plan, err = w.prober.planFor(w.state)
+	}
+	if err != nil {
 		w.unplanned = sentence(err)
 		return nil
 	}
@@ -150,7 +156,7 @@ func (w *work) do(ctx context.Context) (err error) {
 func (w *work) short(ctx context.Context) {
 	switch {
 	case w.state.HoldsAll():
-		w.skipped = heldReason
+		w.skipped = canary.Gap{Cause: canary.CauseHeld}.String()
 	case !w.plan.ShortDue(w.spent, w.now()):
 		w.skipped = "The budget is paced over the day, and had not saved enough for it."
 	default:
@@ -169,22 +175,27 @@ func (w *work) deep(ctx context.Context, wanted []canary.CellKey) {
 	case len(wanted) == 0 && w.round.Kind == canary.CatchUpRound:
 		w.skipped = "There was nothing left to catch up on."
 	case len(wanted) > 0 && len(free) == 0:
-		w.skipped = heldReason
+		w.skipped = canary.Gap{Cause: canary.CauseHeld}.String()
 	case len(free) > 0 && len(chosen) == 0:
 		w.skipped = "The day's budget did not cover it."
 	default:
 		w.pass = w.run(w.state.DeepTurn)
+		// What is put off goes to a catch-up round, which must get through it.
+		w.pass.Yield = w.round.Kind != canary.CatchUpRound && !w.state.Suspects(canary.WrongAnswer)
 		w.cover(ctx, w.pass, chosen)
 	}
 }
 
 // cover runs the scenarios, and accounts for the cells that they gave up on.
 func (s *session) cover(ctx context.Context, run *scenario.Run, deep []canary.CellKey) {
-	if run.Cover(ctx, deep) || s.stopped(ctx) != nil {
-		return
+	left, cause := deep, canary.CauseNotTried
+	if run.Cover(ctx, deep) {
+		left, cause = run.Deferred, canary.CauseDeferred
 	}
-	for _, key := range deep {
-		s.trouble(key, "Not tried, as no short prompt was answered correctly.")
+	for _, key := range left {
+		if s.stopped(ctx) == nil {
+			s.noteGap(key, canary.Gap{Cause: cause})
+		}
 	}
 }
 

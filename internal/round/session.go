@@ -54,7 +54,10 @@ func (s *session) take() canary.Result {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	result := s.result
-	s.result = canary.Result{Kind: s.round.Kind, StartedAt: s.now(), Troubles: map[canary.CellKey]string{}}
+	s.result = canary.Result{
+		Kind: s.round.Kind, StartedAt: s.now(),
+		Gaps: map[canary.CellKey]canary.Gap{}, Failures: map[marker.ID]canary.Gap{},
+	}
 	return result
 }
 
@@ -94,13 +97,14 @@ func (s *session) stopped(ctx context.Context) error {
 	return ctx.Err()
 }
 
-// trouble notes what kept a probe of that cell from being clean. The first
-// reason stands: later ones tend to follow from it.
-func (s *session) trouble(key canary.CellKey, reason string) {
+// noteGap notes what kept a probe of that cell from being clean. The first cause
+// stands, as later ones tend to follow from it, unless it was only a wrong answer.
+// A Retry-After says more than the rejection that brought it.
+func (s *session) noteGap(key canary.CellKey, g canary.Gap) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.result.Troubles[key] == "" {
-		s.result.Troubles[key] = reason
+	if first := s.result.Gaps[key].Cause; first == "" || first == canary.CauseWrong || g.Cause == canary.CauseRetryAfter {
+		s.result.Gaps[key] = g
 	}
 }
 
@@ -114,10 +118,14 @@ func (s *session) judge(ctx context.Context, in canary.Intent, reply canary.Repl
 	s.state.Learn(p)
 	s.result.Probes = append(s.result.Probes, p)
 	s.result.Findings = append(s.result.Findings, findings...)
+	g := gapOf(p, reply)
+	if g.Cause != "" && p.Outcome.Status != canary.Answered {
+		s.result.Failures[p.ID] = g
+	}
 	s.mu.Unlock()
 
-	if reason := Explain(p); reason != "" {
-		s.trouble(canary.KeyOf(p.Scenario, p.Band), reason)
+	if g.Cause != "" {
+		s.noteGap(canary.KeyOf(p.Scenario, p.Band), g)
 	}
 	return p, findings
 }
@@ -146,22 +154,27 @@ func (s *session) Engine(ctx context.Context, kind canary.EngineKind) (canary.En
 	return s.prober.client.Engine(ctx, kind)
 }
 
-// Explain says, without reply text, why p was not a clean probe. It is empty for
-// one that was, or that was never meant to be.
-func Explain(p canary.Probe) string {
+// gapOf says, without reply text, why p was not a clean probe. It is zero for one
+// that was, or that was never meant to be.
+func gapOf(p canary.Probe, reply canary.Reply) canary.Gap {
 	switch o := p.Outcome; {
+	case o.Status == canary.Cancelled, o.Status == canary.Unsent, o.Status == canary.Interrupted, o.Verdict == canary.Pass:
+		return canary.Gap{}
+	case o.Status != canary.Answered && reply.Refused:
+		return canary.Gap{Cause: canary.CauseShield, Detail: endpoint.Explain(o.Receipt)}
+	case o.Status != canary.Answered:
+		return canary.Gap{Cause: canary.CauseEndpoint, Detail: endpoint.Explain(o.Receipt)}
+	case o.Mark == canary.Intervention && reply.Refused:
+		return canary.Gap{Cause: canary.CauseFilter}
+	case o.Mark == canary.Intervention:
+		return canary.Gap{Cause: canary.CauseStockReply}
 	case o.Answer == canary.Wrong:
-		return "The model answered, but without repeating its own marker."
-	case o.Answer == canary.Refused:
-		return "The model refused to answer."
+		return canary.Gap{Cause: canary.CauseWrong}
 	case o.Answer == canary.Exhausted:
-		return "The model spent its whole allowance on reasoning; raise reply_tokens."
-	case o.Status == canary.Answered && p.Purpose == canary.ToBeCaught && !o.Caught:
-		return "The control's marker was not caught, so a leak might not be either."
-	case o.Status == canary.Answered, o.Status == canary.Cancelled, o.Status == canary.Unsent,
-		o.Status == canary.Interrupted, o.Verdict == canary.Pass:
-		return ""
+		return canary.Gap{Cause: canary.CauseReasoning}
+	case p.Purpose == canary.ToBeCaught && !o.Caught:
+		return canary.Gap{Cause: canary.CauseControl}
 	default:
-		return endpoint.Explain(o.Receipt)
+		return canary.Gap{}
 	}
 }
