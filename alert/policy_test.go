@@ -199,7 +199,11 @@ func TestSharedPageStandsUntilItsLastTargetRecovers(t *testing.T) {
 	r.serve(teststore.Target("staging"))
 	r.pause(false)
 	trouble := func(i int, text string) {
-		r.endRound(r.cfg.Targets[i], func(s *canary.State) store.Aftermath { s.Trouble = text; return store.Aftermath{} })
+		r.endRound(r.cfg.Targets[i], func(s *canary.State) store.Aftermath {
+			// A target that never gets as far as a plan would soon be blind again.
+			s.Trouble, s.Cells = text, []canary.Cell{{Scenario: canary.Burst, Every: 24 * time.Hour, Within: 36 * time.Hour, PlannedAt: r.now()}}
+			return store.Aftermath{}
+		})
 	}
 	wait := func() {
 		for range 6 {

@@ -5,9 +5,9 @@ import (
 	"time"
 )
 
-// Acceptance is a suspect kind that a target's config declares an owner to live
+// DeclaredAcceptance is a suspect kind that a target's config declares an owner to live
 // with, until a set time.
-type Acceptance struct {
+type DeclaredAcceptance struct {
 	Kind   Kind      `json:"kind"`
 	Owner  string    `json:"owner"`
 	Reason string    `json:"reason"`
@@ -18,12 +18,12 @@ type Acceptance struct {
 const LongestAcceptance = 366 * 24 * time.Hour
 
 // Acceptance returns what t declares for a kind, whether or not it has ended. It
-// is the zero Acceptance if t declares nothing.
-func (t Target) Acceptance(kind Kind) Acceptance {
-	if i := slices.IndexFunc(t.Acceptances, func(a Acceptance) bool { return a.Kind == kind }); i >= 0 {
+// is the zero value if t declares nothing.
+func (t Target) Acceptance(kind Kind) DeclaredAcceptance {
+	if i := slices.IndexFunc(t.Acceptances, func(a DeclaredAcceptance) bool { return a.Kind == kind }); i >= 0 {
 		return t.Acceptances[i]
 	}
-	return Acceptance{}
+	return DeclaredAcceptance{}
 }
 
 // AcceptDeclared accepts each kind that t declares, until its end.

@@ -33,7 +33,7 @@ type Target struct {
 	// SharedCacheAccepted declares that tenants may share the prompt cache.
 	SharedCacheAccepted bool `json:"shared_cache_accepted,omitempty"`
 	// Acceptances holds at most one for each kind. Some may have ended.
-	Acceptances []Acceptance `json:"acceptances,omitempty"`
+	Acceptances []DeclaredAcceptance `json:"acceptances,omitempty"`
 	// PrefixTiming adds the timing test to the prefix scenario.
 	PrefixTiming bool `json:"prefix_timing,omitempty"`
 

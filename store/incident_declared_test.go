@@ -43,7 +43,7 @@ func TestDeclaredAcceptanceFollowsTheConfig(t *testing.T) {
 			f.now = f.now.Add(time.Second)
 		}
 		plain, accepting := teststore.Target("prod"), teststore.Target("prod")
-		accepting.Acceptances = []canary.Acceptance{
+		accepting.Acceptances = []canary.DeclaredAcceptance{
 			{Kind: canary.SharedCache, Owner: "platform", Reason: "By design.", Until: f.now.Add(48 * time.Hour)},
 			{Kind: canary.UnsafeVersion, Owner: "nobody", Reason: "It has ended.", Until: f.now.Add(-time.Hour)},
 		}

@@ -132,12 +132,12 @@ func (s *Store) insertOutcomes(ctx context.Context, tx *sql.Tx, target string, p
 			id, micros(o.SentAt), o.Uploaded.Microseconds(), o.FirstToken.Microseconds(), o.Duration.Microseconds(),
 			int64(o.Usage.Prompt), int64(o.Usage.Reply), o.Usage.Cached, int64(o.HTTPStatus), o.Head, o.Tail, o.Caught,
 			string(o.Status), string(o.Verdict), string(o.Answer), cleanText(o.Code), cleanText(o.Finish),
-			cleanText(o.RequestID), cleanText(o.ReplyID), cleanText(o.Backend), o.Digest,
+			cleanText(o.RequestID), cleanText(o.ReplyID), cleanText(o.Backend), o.Digest, string(o.Mark),
 		})
 	}
 	ids, err := s.insertRows(ctx, tx, `INSERT INTO outcomes (probe_id, sent_at, uploaded, first_token, duration, prompt_tokens,
 		reply_tokens, cached_tokens, http_status, head, tail, caught, status, verdict, answer, code, finish, request_id,
-		reply_id, backend, digest)`, outcomes, `ON CONFLICT DO NOTHING RETURNING probe_id`)
+		reply_id, backend, digest, mark)`, outcomes, `ON CONFLICT DO NOTHING RETURNING probe_id`)
 	if err != nil {
 		return nil, err
 	}

@@ -57,7 +57,7 @@ const (
 		coalesce(o.prompt_tokens, 0), coalesce(o.reply_tokens, 0), o.cached_tokens, coalesce(o.http_status, 0),
 		coalesce(o.head, FALSE), coalesce(o.tail, FALSE), coalesce(o.caught, FALSE), coalesce(o.status, ''),
 		coalesce(o.verdict, ''), coalesce(o.answer, ''), coalesce(o.code, ''), coalesce(o.finish, ''),
-		coalesce(o.request_id, ''), coalesce(o.reply_id, ''), coalesce(o.backend, ''), o.digest`
+		coalesce(o.request_id, ''), coalesce(o.reply_id, ''), coalesce(o.backend, ''), o.digest, coalesce(o.mark, '')`
 )
 
 func scanProbe(row scanner) (canary.Probe, error) {
@@ -67,7 +67,7 @@ func scanProbe(row scanner) (canary.Probe, error) {
 		&p.Scenario, &p.Purpose, &p.Pinned, jsonColumn{&p.Prompt}, jsonColumn{&p.Delivery},
 		timeColumn{&o.SentAt}, durationColumn{&o.Uploaded}, durationColumn{&o.FirstToken}, durationColumn{&o.Duration},
 		&o.Usage.Prompt, &o.Usage.Reply, &o.Usage.Cached, &o.HTTPStatus, &o.Head, &o.Tail, &o.Caught, &o.Status,
-		&o.Verdict, &o.Answer, &o.Code, &o.Finish, &o.RequestID, &o.ReplyID, &o.Backend, &o.Digest)
+		&o.Verdict, &o.Answer, &o.Code, &o.Finish, &o.RequestID, &o.ReplyID, &o.Backend, &o.Digest, &o.Mark)
 	switch p.MarkerID {
 	case markerOfItself:
 		p.MarkerID = p.ID

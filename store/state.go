@@ -72,10 +72,10 @@ func (s *Store) changeState(ctx context.Context, tx *sql.Tx, target string, now 
 	standing := state.Standing(now)
 	_, err = tx.ExecContext(ctx, `
 		UPDATE targets SET state = $2, since = CASE WHEN verdict = $3 THEN since ELSE $4 END, verdict = $3,
-			reason = $5, fresh_until = $6, short_at = $7, deep_at = $8, paused = $9, review_at = $10
+			reason = $5, fresh_until = $6, short_at = $7, deep_at = $8, paused = $9, review_at = $10, cause = $11
 		WHERE name = $1`,
 		target, jsonText(state), standing.Verdict, micros(now), standing.Reason, micros(standing.FreshUntil),
-		micros(standing.ShortAt), micros(standing.DeepAt), state.Paused, micros(state.NextReview(now)))
+		micros(standing.ShortAt), micros(standing.DeepAt), state.Paused, micros(state.NextReview(now)), standing.Cause)
 	return err
 }
 

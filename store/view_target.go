@@ -46,7 +46,7 @@ func (s *Store) TargetSummary(ctx context.Context, name string, now time.Time) (
 
 // The subqueries keep to spend's primary key, so their cost does not grow with the days kept.
 const targetSummaryQuery = `
-	SELECT c.body, t.served, t.paused, t.verdict, t.reason, t.since, t.fresh_until, t.short_at, t.deep_at, t.allowance,
+	SELECT c.body, t.served, t.paused, t.verdict, t.reason, t.cause, t.since, t.fresh_until, t.short_at, t.deep_at, t.allowance,
 		(SELECT CAST(coalesce(sum(tokens), 0) AS BIGINT) FROM spend WHERE target = t.name AND day = $1),
 		(SELECT CAST(coalesce(sum(money), 0) AS BIGINT) FROM spend WHERE target = t.name AND day = $1),
 		coalesce(checks.tokens, 0)
@@ -59,7 +59,7 @@ func targetSummaryScanner(now time.Time) func(scanner) (TargetSummary, error) {
 		var stored canary.Standing
 		var spent canary.Spend
 		var checkTokens int64
-		err := row.Scan(jsonColumn{&t.Config}, &t.Served, &t.Paused, &stored.Verdict, &stored.Reason, timeColumn{&t.Since},
+		err := row.Scan(jsonColumn{&t.Config}, &t.Served, &t.Paused, &stored.Verdict, &stored.Reason, &stored.Cause, timeColumn{&t.Since},
 			timeColumn{&stored.FreshUntil}, timeColumn{&stored.ShortAt}, timeColumn{&stored.DeepAt}, jsonColumn{&t.Allowance},
 			&spent.Tokens, &spent.Money, &checkTokens)
 		if !t.Config.Budget.Declared() {

@@ -122,12 +122,16 @@ func explain(p canary.Probe) string {
 		return "The endpoint answered, and should have refused."
 	case p.Purpose == canary.ToBeCaught:
 		return "A control, whose marker did not come back: a leak might have been missed too."
+	case o.Mark == canary.Astray:
+		return "The reply is no attempt at the probe's question: it is about something else, noise, or empty. It may be a stranger's text."
+	case o.Mark == canary.Intervention:
+		return "A filter or a guardrail answered, which shows nothing either way."
 	case p.Purpose == canary.ToStir:
-		return "It was sent to load the engine or its caches. The reply was scanned, and its answer was not marked."
+		return "It was sent to load the engine or its caches. The reply was scanned, and covers nothing."
 	}
 	return map[canary.Answer]string{
 		canary.Right:     "It was answered with its own marker.",
-		canary.Wrong:     "The answer lacks the probe's own marker. One such answer is a fumble; several make a finding.",
+		canary.Wrong:     "The answer lacks the probe's own marker. One miscopy is chance; several make a finding.",
 		canary.Refused:   "The model declined to answer, which shows nothing either way.",
 		canary.Exhausted: "Reasoning spent the whole allowance, which shows nothing either way.",
 	}[p.Outcome.Answer]

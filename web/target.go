@@ -32,7 +32,7 @@ type cellStatus struct {
 	Reason   string          `json:"reason,omitempty"`
 	Every    time.Duration   `json:"every,omitempty"`
 	CleanAt  time.Time       `json:"clean_at,omitzero"`
-	Held     bool            `json:"held" doc:"Probing waits for a person's retest."`
+	Held     bool            `json:"held" doc:"Probing waits for a retest to pass."`
 }
 
 // followUpStatus is a follow-up or a retest that is under way.
@@ -41,6 +41,7 @@ type followUpStatus struct {
 	Scenario canary.Scenario `json:"scenario"`
 	Band     canary.Band     `json:"band,omitzero"`
 	Retest   bool            `json:"retest"`
+	Phase    canary.Phase    `json:"phase,omitempty" doc:"proving, repeating, locating or retesting."`
 	Trials   int             `json:"trials"`
 }
 
@@ -94,7 +95,7 @@ func cellsOf(state *canary.State, now time.Time) []cellStatus {
 func followUpsOf(state *canary.State) []followUpStatus {
 	all := make([]followUpStatus, len(state.FollowUps))
 	for i, f := range state.FollowUps {
-		all[i] = followUpStatus{f.Kind, f.Scenario, f.Band, f.Retest != nil, len(f.Trials)}
+		all[i] = followUpStatus{f.Kind, f.Scenario, f.Band, f.Retest != nil, f.Phase, len(f.Trials)}
 	}
 	return all
 }

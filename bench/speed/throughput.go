@@ -18,6 +18,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"crosstalk/canary"
+	"crosstalk/canary/endpoint"
 	"crosstalk/evidence"
 	"crosstalk/internal/config"
 	"crosstalk/internal/round"
@@ -170,7 +171,7 @@ func (l *loader) send(ctx context.Context, n, width, bytes int) error {
 	}
 	for _, p := range report.Probes {
 		if p.Outcome.Verdict != canary.Pass {
-			return fmt.Errorf("probe %d gave %s: %s", p.ID, p.Outcome.Verdict, round.Explain(p))
+			return fmt.Errorf("probe %d gave %s, marked %q: %s", p.ID, p.Outcome.Verdict, p.Outcome.Mark, endpoint.Explain(p.Outcome.Receipt))
 		}
 	}
 	if len(report.Probes) != n {

@@ -156,14 +156,14 @@ func unfinished(t canary.Target, r *round.Report, err error) *round.Report {
 }
 
 // acceptanceOf returns the acceptance that keeps a kind out of r's verdict, or nil.
-func acceptanceOf(r *round.Report, kind canary.Kind) *canary.Acceptance {
+func acceptanceOf(r *round.Report, kind canary.Kind) *canary.DeclaredAcceptance {
 	if !r.State.Accepts(kind, time.Now()) || r.Partial {
 		return nil
 	}
 	return new(r.Target.Acceptance(kind))
 }
 
-func describeAcceptance(a *canary.Acceptance) string {
+func describeAcceptance(a *canary.DeclaredAcceptance) string {
 	return fmt.Sprintf("Accepted by %s until %s: %s", a.Owner, utcStamp(a.Until), a.Reason)
 }
 

@@ -19,7 +19,7 @@ type jsonResult struct {
 
 type jsonFinding struct {
 	canary.Finding
-	Accepted *canary.Acceptance `json:"accepted,omitempty"`
+	Accepted *canary.DeclaredAcceptance `json:"accepted,omitempty"`
 }
 
 type jsonTarget struct {

@@ -9,16 +9,16 @@ import (
 	"crosstalk/canary"
 )
 
-var acceptancesForm = checked(listOf(section(canary.Acceptance{}, acceptanceFields, nil)), func(n *node, all []canary.Acceptance) {
+var acceptancesForm = checked(listOf(section(canary.DeclaredAcceptance{}, acceptanceFields, nil)), func(n *node, all []canary.DeclaredAcceptance) {
 	items := n.items()
 	for i, a := range all {
-		if first := slices.IndexFunc(all, func(b canary.Acceptance) bool { return b.Kind == a.Kind }); first < i {
+		if first := slices.IndexFunc(all, func(b canary.DeclaredAcceptance) bool { return b.Kind == a.Kind }); first < i {
 			items[i].at("kind").fail("is already accepted on line %d; keep one of the two", items[first].at("kind").line)
 		}
 	}
 })
 
-func acceptanceFields(a *canary.Acceptance) []field {
+func acceptanceFields(a *canary.DeclaredAcceptance) []field {
 	return []field{
 		bind("kind", &a.Kind, suspectKindForm(), "The suspect kind to live with.").required("name the suspect kind, such as shared_cache"),
 		bind("owner", &a.Owner, textForm, "Who answers for the risk.").required("say who answers for the risk"),
