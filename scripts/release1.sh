@@ -3,6 +3,7 @@
 #
 #   scripts/release1.sh api        writes the baseline of its exported names
 #   scripts/release1.sh archives   has its binary make the archives of what it stored
+#   scripts/release1.sh rolling    tests a rolling upgrade from its binary, on Postgres
 set -euo pipefail
 cd "$(dirname "$0")/.."
 root=$PWD
@@ -23,6 +24,7 @@ api)
   "$root/scripts/apidiff.sh" -w "$root/test/release/testdata/api.zip"
   ;;
 archives) with_binary TestMakeArchives ;;
+rolling) with_binary TestRollingUpgrade ;;
 *)
   sed -n 's/^#   //p' "$root/scripts/release1.sh" >&2
   exit 2

@@ -40,6 +40,7 @@ func (s *Store) ReapRounds(ctx context.Context, now time.Time) error {
 	if err != nil {
 		return fmt.Errorf("list expired leases: %w", err)
 	}
+	var failed []error
 	for _, r := range expired {
 		err := s.inTx(ctx, func(tx *sql.Tx) error {
 			if r.State == canary.Queued {
@@ -48,10 +49,10 @@ func (s *Store) ReapRounds(ctx context.Context, now time.Time) error {
 			return s.fail(ctx, tx, r, now)
 		})
 		if err != nil && !errors.Is(err, ErrRoundOver) {
-			return fmt.Errorf("reap round %d: %w", r.ID, err)
+			failed = append(failed, fmt.Errorf("reap round %d: %w", r.ID, err))
 		}
 	}
-	return nil
+	return errors.Join(failed...)
 }
 
 func (s *Store) requeue(ctx context.Context, tx *sql.Tx, r canary.Round, now time.Time) error {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
+	"time"
 
 	"github.com/pressly/goose/v3"
 	"github.com/riverqueue/river/rivermigrate"
@@ -42,6 +43,20 @@ func (s *Store) migrate(ctx context.Context) error {
 	}
 	if err != nil {
 		return fmt.Errorf("migrate the job queue: %w", err)
+	}
+	return s.awaitRelease1(ctx)
+}
+
+// awaitRelease1 waits for the rounds that release 1 is still running. They can store
+// their findings only until this build writes their targets' states. The database
+// no longer renews their leases, so they stop within seconds.
+func (s *Store) awaitRelease1(ctx context.Context) error {
+	for deadline := time.Now().Add(Lease); time.Now().Before(deadline); time.Sleep(100 * time.Millisecond) {
+		running, err := queryOne(ctx, s.db, scanValue[int], `SELECT count(*) FROM leases l JOIN rounds r ON r.id = l.round_id
+			WHERE r.state = 'running' AND r.kind <> 'check' AND l.state_version = 1 AND l.until > $1`, micros(time.Now()))
+		if err != nil || running == 0 {
+			return describe(err, "wait for the rounds of release 1")
+		}
 	}
 	return nil
 }

@@ -89,6 +89,10 @@ func (s *Store) Round(ctx context.Context, id int64) (canary.Round, error) {
 // who must keep renewing. It succeeds once per round, and returns its task.
 func (s *Store) ClaimRound(ctx context.Context, r *canary.Round, t canary.Target, now time.Time) (task string, err error) {
 	err = s.inTx(ctx, func(tx *sql.Tx) error {
+		// A round whose target's state is too new could never be ended.
+		if _, err := readState(ctx, tx, r.Target); err != nil {
+			return err
+		}
 		// During a rolling change of config, replicas differ on it for a while.
 		id := SnapshotID(t)
 		if id != r.SnapshotID {
@@ -99,8 +103,8 @@ func (s *Store) ClaimRound(ctx context.Context, r *canary.Round, t canary.Target
 		if same, err := sameEndpoint(ctx, tx, r.Target, id); err != nil || !same {
 			return cmp.Or(err, ErrOtherEndpoint)
 		}
-		task, err = queryOne(ctx, tx, scanValue[string], `UPDATE leases SET until = $2 WHERE round_id = $1 RETURNING task`,
-			r.ID, micros(now.Add(Lease)))
+		task, err = queryOne(ctx, tx, scanValue[string], `UPDATE leases SET until = $2, state_version = $3 WHERE round_id = $1 RETURNING task`,
+			r.ID, micros(now.Add(Lease)), canary.StateVersion)
 		if err != nil {
 			return err
 		}

@@ -14,8 +14,12 @@ import (
 // State returns what is known of a target. It returns canary.ErrNewerState for a
 // document that this build would misread.
 func (s *Store) State(ctx context.Context, target string) (*canary.State, error) {
+	return readState(ctx, s.read, target)
+}
+
+func readState(ctx context.Context, q querier, target string) (*canary.State, error) {
 	state := &canary.State{}
-	document, err := queryOne(ctx, s.read, scanValue[[]byte], `SELECT state FROM targets WHERE name = $1`, target)
+	document, err := queryOne(ctx, q, scanValue[[]byte], `SELECT state FROM targets WHERE name = $1`, target)
 	if err == nil {
 		err = state.UnmarshalJSON(document)
 	}
@@ -77,6 +81,16 @@ func (s *Store) changeState(ctx context.Context, tx *sql.Tx, target string, now 
 		target, jsonText(state), standing.Verdict, micros(now), standing.Reason, micros(standing.FreshUntil),
 		micros(standing.ShortAt), micros(standing.DeepAt), state.Paused, micros(state.NextReview(now)), standing.Cause)
 	return err
+}
+
+// passOverNewer logs err and returns nil if it is canary.ErrNewerState, so that one
+// such target holds up no other.
+func (s *Store) passOverNewer(target string, err error) error {
+	if !errors.Is(err, canary.ErrNewerState) {
+		return err
+	}
+	s.log.Error("a target is left to newer replicas", "target", target, "error", err)
+	return nil
 }
 
 // ReviewTargets judges anew the targets that time alone may have changed, such

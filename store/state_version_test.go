@@ -74,6 +74,50 @@ func TestNewerStateIsRefusedAndLeftAsItIs(t *testing.T) {
 	})
 }
 
+func TestNewerStateHoldsUpNoOtherTarget(t *testing.T) {
+	t.Parallel()
+	besideOtherBuild(t, func(s *store.Store, o otherBuild, now time.Time) {
+		teststore.Must(o, o.write("a", newerDocument))
+		a, b := teststore.Target("a"), teststore.Target("b")
+		a.Timeout, b.Timeout = time.Hour, time.Hour
+		teststore.Must(o, s.ServeTargets(o.Context(), []canary.Target{a, b}, now))
+		if _, err := claimFirst(o, s, a, now); !errors.Is(err, canary.ErrNewerState) {
+			o.Errorf("claiming a round of the newer target gave %v, want ErrNewerState", err)
+		}
+		r, err := claimFirst(o, s, b, now)
+		teststore.Must(o, err)
+		if r.SnapshotID != store.SnapshotID(b) {
+			o.Error("the other target's config did not change")
+		}
+	})
+}
+
+func claimFirst(o otherBuild, s *store.Store, target canary.Target, now time.Time) (canary.Round, error) {
+	teststore.Must(o, s.HandOutSlots(o.Context(), now))
+	open, err := s.OpenRounds(o.Context(), target.Name)
+	teststore.Must(o, err)
+	_, err = s.ClaimRound(o.Context(), &open[0], target, now)
+	return open[0], err
+}
+
+func TestRelease1CanNeitherClaimNorKeepARound(t *testing.T) {
+	t.Parallel()
+	besideOtherBuild(t, func(s *store.Store, o otherBuild, now time.Time) {
+		r, err := claimFirst(o, s, teststore.Target("a"), now)
+		teststore.Must(o, err)
+		if _, err := o.db.Exec(`UPDATE rounds SET state = 'running' WHERE target = 'b'`); err == nil || !strings.Contains(err.Error(), "upgrade this replica") {
+			o.Errorf("its claim gave %v, want a refusal with the remedy", err)
+		}
+		for _, c := range []struct{ version, held int }{{canary.StateVersion, 1}, {1, 0}} {
+			_, err := o.db.Exec(`UPDATE leases SET state_version = $2 WHERE round_id = $1`, r.ID, c.version)
+			teststore.Must(o, err)
+			if held, err := s.RenewLeases(o.Context(), []int64{r.ID}, now); err != nil || len(held) != c.held {
+				o.Errorf("renewing a round of version %d gave %v, %v; want %d held", c.version, held, err, c.held)
+			}
+		}
+	})
+}
+
 func TestRelease1CannotWriteOverAVersionedState(t *testing.T) {
 	t.Parallel()
 	besideOtherBuild(t, func(_ *store.Store, o otherBuild, _ time.Time) {

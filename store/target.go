@@ -96,14 +96,14 @@ func (s *Store) ServeTargets(ctx context.Context, targets []canary.Target, now t
 	}
 	for _, t := range targets {
 		if served[t.Name] != SnapshotID(t) {
-			if err := s.inTx(ctx, func(tx *sql.Tx) error { return s.serveTarget(ctx, tx, t, now) }); err != nil {
+			if err := s.inTx(ctx, func(tx *sql.Tx) error { return s.serveTarget(ctx, tx, t, now) }); s.passOverNewer(t.Name, err) != nil {
 				return fmt.Errorf("store target %q: %w", t.Name, err)
 			}
 		}
 		delete(served, t.Name)
 	}
 	for name := range served {
-		if err := s.inTx(ctx, func(tx *sql.Tx) error { return s.removeTarget(ctx, tx, name, now) }); err != nil {
+		if err := s.inTx(ctx, func(tx *sql.Tx) error { return s.removeTarget(ctx, tx, name, now) }); s.passOverNewer(name, err) != nil {
 			return fmt.Errorf("remove target %q: %w", name, err)
 		}
 	}

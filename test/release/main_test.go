@@ -132,7 +132,7 @@ var verdicts = map[string]canary.Verdict{
 
 func await(t *testing.T, what string, done func() bool) {
 	t.Helper()
-	const patience = time.Minute
+	const patience = 3 * time.Minute
 	for deadline := time.Now().Add(patience); !done(); time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatalf("waited %s for %s", patience, what)
