@@ -17,9 +17,21 @@ type Reply struct {
 	Exhausted bool
 	// ReasoningBytes is how much reasoning the reply showed. Its text is in Fields.
 	ReasoningBytes int
+	// Alternatives holds the log-probabilities of the first token's likeliest
+	// alternatives, if they were asked for and given.
+	Alternatives Alternatives
 	// RetryAfter is how long the endpoint asked us to stay away.
 	RetryAfter time.Duration
 }
+
+// Alternatives maps tokens to their log-probabilities. The tokens are reply text.
+type Alternatives map[string]float64
+
+// String keeps reply text out of anything printed by accident.
+func (Alternatives) String() string { return hidden }
+
+// GoString keeps reply text out of %#v.
+func (Alternatives) GoString() string { return hidden }
 
 // ReplyText is every string of a reply, with the target's secrets blanked out.
 type ReplyText struct {

@@ -16,6 +16,8 @@ type Request struct {
 	Backend *Backend // Nil leaves the choice to the balancer.
 	Prompt  prompt.Spec
 	Delivery
+	// Began, if set, is called once, when a stream's first generated text arrives.
+	Began func()
 }
 
 // Delivery is how a prompt is sent.
@@ -30,6 +32,15 @@ type Delivery struct {
 	NewConnection bool `json:"new_connection,omitempty"`
 	// Cache asks for prompt caching where a provider makes it opt-in.
 	Cache bool `json:"cache,omitempty"`
+	// Logprobs asks for the first token's likeliest alternatives, where the API has them.
+	Logprobs bool `json:"logprobs,omitempty"`
+
+	// Alike, if set, makes the request agree with every other of the same value in
+	// all that a gateway might key on, but for the key and the prompt: a system
+	// prompt, the opening turns, the end user's name and a cache key.
+	Alike string `json:"alike,omitempty"`
+	// CallerID, if set, is sent wherever an engine takes a caller's id for the request.
+	CallerID string `json:"caller_id,omitempty"`
 
 	// Keep asks the Responses API to store the reply. Fetch reads a stored reply
 	// by id and sends no prompt; ChainOn continues one. Both take only ids that
@@ -43,12 +54,17 @@ type Delivery struct {
 // An API that lacks a shape sends the plain one.
 type Shape string
 
-// The shapes. Each places the prompt's Statement.
+// The shapes. The first three place the prompt's Statement as well as the prompt.
 const (
 	Plain    Shape = ""
 	InSystem Shape = "system" // In a system prompt.
 	InTool   Shape = "tool"   // In a tool's description; the model is asked to answer by calling it.
 	InSchema Shape = "schema" // In the description of a JSON schema for the answer.
+	// These hold the prompt or its Statement, and end on a turn that has no marker and
+	// is the same in every such request.
+	InHistory    Shape = "history"     // The prompt is an earlier turn.
+	InToolResult Shape = "tool_result" // The Statement is what a tool returned.
+	InImage      Shape = "image"       // The Statement is drawn in an image.
 )
 
 // CancelPoint is a moment in a request's life.

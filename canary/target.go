@@ -34,6 +34,8 @@ type Target struct {
 	SharedCacheAccepted bool `json:"shared_cache_accepted,omitempty"`
 	// Acceptances holds at most one for each kind. Some may have ended.
 	Acceptances []DeclaredAcceptance `json:"acceptances,omitempty"`
+	// Vision declares that the model reads images, so that markers go there too.
+	Vision bool `json:"vision,omitempty"`
 	// PrefixTiming adds the timing test to the prefix scenario.
 	PrefixTiming bool `json:"prefix_timing,omitempty"`
 
