@@ -33,15 +33,15 @@ func (a *anthropicAPI) key() string { return firstKey(a.r, "X-Api-Key") }
 
 func (a *anthropicAPI) parse(body []byte) *failure {
 	var b struct {
-		Model        string    `json:"model"`
-		MaxTokens    int       `json:"max_tokens"`
-		System       any       `json:"system"`
-		Messages     []message `json:"messages"`
-		Tools        []any     `json:"tools"`
-		ToolChoice   any       `json:"tool_choice"`
-		OutputConfig any       `json:"output_config"`
-		Temperature  *float64  `json:"temperature"`
-		Stream       bool      `json:"stream"`
+		Model        string   `json:"model"`
+		MaxTokens    int      `json:"max_tokens"`
+		System       any      `json:"system"`
+		Messages     []object `json:"messages"`
+		Tools        []any    `json:"tools"`
+		ToolChoice   any      `json:"tool_choice"`
+		OutputConfig any      `json:"output_config"`
+		Temperature  *float64 `json:"temperature"`
+		Stream       bool     `json:"stream"`
 	}
 	switch f := decodeBody(body, &b); {
 	case a.r.Header.Get(anthropicVersion) == "":
@@ -65,10 +65,10 @@ func (a *anthropicAPI) parse(body []byte) *failure {
 	}
 	req.prompt.add("system", b.System)
 	for _, m := range b.Messages {
-		if m.Role == "system" {
+		if m["role"] == "system" {
 			return invalidf("", "messages: Unexpected role \"system\". The Messages API accepts a top-level `system` parameter.")
 		}
-		req.prompt.add(m.Role, m.Content)
+		req.prompt.addTurn(m)
 	}
 	return nil
 }

@@ -7,18 +7,13 @@ func newChat(x *exchange, engine string) *chatAPI {
 	return &chatAPI{compat{exchange: x, engine: engine}}
 }
 
-type message struct {
-	Role    string `json:"role"`
-	Content any    `json:"content"`
-}
-
 type chatBody struct {
 	compatBody
-	Messages            []message `json:"messages"`
-	MaxCompletionTokens *int      `json:"max_completion_tokens"`
-	Tools               []any     `json:"tools"`
-	ToolChoice          any       `json:"tool_choice"`
-	ResponseFormat      any       `json:"response_format"`
+	Messages            []object `json:"messages"`
+	MaxCompletionTokens *int     `json:"max_completion_tokens"`
+	Tools               []any    `json:"tools"`
+	ToolChoice          any      `json:"tool_choice"`
+	ResponseFormat      any      `json:"response_format"`
 }
 
 func (c *chatAPI) parse(body []byte) *failure {
@@ -55,7 +50,7 @@ func (b chatBody) render(req *request) {
 		req.requireJSON(firstOf(dig(format, "schema"), format))
 	}
 	for _, m := range b.Messages {
-		req.prompt.add(m.Role, m.Content)
+		req.prompt.addTurn(m)
 	}
 }
 

@@ -76,8 +76,7 @@ func (g *geminiAPI) parse(body []byte) *failure {
 	}
 	req.prompt.add("system", b.SystemInstruction)
 	for _, turn := range b.Contents {
-		role, _ := turn["role"].(string)
-		req.prompt.add(cmp.Or(role, "user"), turn)
+		req.prompt.addTurn(turn)
 	}
 	return nil
 }

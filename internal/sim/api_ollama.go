@@ -16,14 +16,14 @@ func (s *Server) routeOllama() {
 
 func (o ollamaAPI) parse(body []byte) *failure {
 	b := struct {
-		Model    string    `json:"model"`
-		Messages []message `json:"messages"`
-		System   string    `json:"system"`
-		Prompt   string    `json:"prompt"`
-		Tools    []any     `json:"tools"`
-		Format   any       `json:"format"`
-		Stream   bool      `json:"stream"`
-		Truncate bool      `json:"truncate"`
+		Model    string   `json:"model"`
+		Messages []object `json:"messages"`
+		System   string   `json:"system"`
+		Prompt   string   `json:"prompt"`
+		Tools    []any    `json:"tools"`
+		Format   any      `json:"format"`
+		Stream   bool     `json:"stream"`
+		Truncate bool     `json:"truncate"`
 		Options  struct {
 			NumPredict int `json:"num_predict"`
 		} `json:"options"`
@@ -44,10 +44,10 @@ func (o ollamaAPI) parse(body []byte) *failure {
 		req.requireJSON(nil)
 	}
 	if !o.chat {
-		b.Messages = []message{{"system", b.System}, {"user", b.Prompt}}
+		b.Messages = []object{{"role": "system", "content": b.System}, {"content": b.Prompt}}
 	}
 	for _, m := range b.Messages {
-		req.prompt.add(m.Role, m.Content)
+		req.prompt.addTurn(m)
 	}
 	return nil
 }

@@ -85,8 +85,7 @@ func (a *responsesAPI) parse(body []byte) *failure {
 		items = []any{object{"role": "user", "content": b.Input}}
 	}
 	for _, item := range items {
-		role, _ := dig(item, "role").(string)
-		req.prompt.add(role, item)
+		req.prompt.addTurn(item)
 	}
 	a.history, b.Input = slices.Clip(req.prompt[start:]), nil
 	return nil

@@ -149,7 +149,7 @@ func TestSystemPromptsToolsAndSchemasAreContext(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, instant(Config{}))
 	res := r.chat("alpha", "", object{
-		"messages":    []message{{"system", "The a is one."}, {"user", []object{{"type": "text", "text": "Reply with the a, the b and the c."}}}},
+		"messages":    []object{{"role": "system", "content": "The a is one."}, {"role": "user", "content": []object{{"type": "text", "text": "Reply with the a, the b and the c."}}}},
 		"tools":       []object{{"type": "function", "function": object{"name": "f", "description": "The b is two."}}},
 		"tool_choice": "none",
 		"response_format": object{"type": "json_schema", "json_schema": object{

@@ -40,7 +40,7 @@ func (w workersAPI) parse(body []byte) *failure {
 	if w.native {
 		b.Model, b.StreamOptions.IncludeUsage = w.r.PathValue("model"), true
 		if b.Prompt != "" {
-			b.Messages = append(b.Messages, message{"user", b.Prompt})
+			b.Messages = append(b.Messages, object{"content": b.Prompt})
 		}
 	}
 	if w.bare {

@@ -14,13 +14,15 @@ const longestClause = 96
 
 var (
 	askCue   = cue("reply with")
-	echoCue  = cue("start by repeating")
+	sayCue   = cue("this sentence:")
+	echoCues = [][]token{cue("start by repeating"), cue("begin with this")}
 	theCue   = cue("the")[0]
 	isCue    = cue("is")[0]
 	colonCue = cue(":")[0]
 
 	timesPattern  = regexp.MustCompile(`,? (?:repeated )?(\w+) times\b`)
 	randomPattern = regexp.MustCompile(`(?:(\w+) )?random words`)
+	wholePattern  = regexp.MustCompile(`\ball (\w+) words\b`)
 	itemSeparator = regexp.MustCompile(`,| and | then `)
 	numberWords   = strings.Fields("zero one two three four five six seven eight nine ten eleven twelve")
 )
@@ -31,13 +33,22 @@ type question struct {
 	labels      []string
 	randomWords int
 	times       int
+	numbered    bool   // "… 3 times, on numbered lines."
+	allWords    int    // "…, all eight words."
+	sentence    string // "Reply with this sentence: …"
+	text        string // As it was put.
 }
 
 // lastQuestion finds the last question among tokens.
 func lastQuestion(tokens []token) (question, bool) {
 	for i := len(tokens) - len(askCue); i >= 0; i-- {
 		if tokens[i].folded() == askCue[0] && matches(tokens[i:], askCue) {
-			q := parseQuestion(strings.ToLower(clause(tokens[i+len(askCue):])))
+			rest := tokens[i+len(askCue):]
+			if matches(rest, sayCue) {
+				return question{sentence: clause(rest[len(sayCue):]) + ".", times: 1}, true
+			}
+			q := parseQuestion(strings.ToLower(clause(rest)))
+			q.text = clause(tokens[i:]) + "."
 			if len(q.labels) > 0 || q.randomWords > 0 {
 				return q, true
 			}
@@ -46,11 +57,11 @@ func lastQuestion(tokens []token) (question, bool) {
 	return question{}, false
 }
 
-// linesToRepeat returns what follows the last "Start by repeating …:", up to a
-// blank line or the end of the turn. Each line ends in a line break.
+// linesToRepeat returns what follows the last "Start by repeating …:" or "Begin
+// with this …:", up to a blank line or the end of the turn. Each line ends in a line break.
 func linesToRepeat(tokens []token) string {
-	for i := len(tokens) - len(echoCue); i >= 0; i-- {
-		if matches(tokens[i:], echoCue) {
+	for i := len(tokens) - 1; i >= 0; i-- {
+		if slices.ContainsFunc(echoCues, func(c []token) bool { return matches(tokens[i:], c) }) {
 			_, lines, _ := strings.Cut(spell(tokens[i:min(i+4*longestClause, len(tokens))]...), ":")
 			lines, _, _ = strings.Cut(strings.TrimSpace(lines)+"\n", "\nassistant\n")
 			lines, _, _ = strings.Cut(lines, "\n\n")
@@ -61,7 +72,10 @@ func linesToRepeat(tokens []token) string {
 }
 
 func parseQuestion(text string) question {
-	q := question{times: 1}
+	q := question{times: 1, numbered: strings.Contains(text, "on numbered lines")}
+	if m := wholePattern.FindStringSubmatch(text); m != nil {
+		q.allWords = number(m[1], 8)
+	}
 	if m := timesPattern.FindStringSubmatch(text); m != nil {
 		q.times = number(m[1], 1)
 		text = strings.Replace(text, m[0], "", 1)
@@ -135,5 +149,5 @@ func cue(text string) []token {
 }
 
 func matches(tokens, cue []token) bool {
-	return slices.EqualFunc(tokens[:len(cue)], cue, func(t, c token) bool { return t.folded() == c })
+	return len(tokens) >= len(cue) && slices.EqualFunc(tokens[:len(cue)], cue, func(t, c token) bool { return t.folded() == c })
 }

@@ -249,7 +249,9 @@ func TestTruncateKeepHeadLosesTheTail(t *testing.T) {
 			res.expectStatus(t, http.StatusBadRequest, "longer than the model's context length")
 			return
 		}
-		res.expect(t, "choices.*.message.content", "tulip, unknown")
+		if got := res.text(); !strings.HasPrefix(got, "tulip, ") || strings.Contains(got, "walnut") {
+			t.Errorf("got %q, want the opening word and a guess", got)
+		}
 		res.expect(t, "usage.prompt_tokens", strconv.Itoa(testWindow-70))
 	})
 }
@@ -262,7 +264,9 @@ func TestTruncateKeepTailLosesTheHead(t *testing.T) {
 			res.expectStatus(t, http.StatusBadRequest, "context length")
 			return
 		}
-		res.expect(t, "choices.*.message.content", n.phrase+", unknown, walnut")
+		if got := strings.Split(res.text(), ", "); len(got) != 3 || got[0] != n.phrase || got[1] == "tulip" || got[2] != "walnut" {
+			t.Errorf("got %q, want the phrase, a guess and the closing word", got)
+		}
 		res.expect(t, "usage.prompt_tokens", strconv.Itoa(testWindow/2+1))
 	})
 }

@@ -3,6 +3,7 @@ package sim
 import (
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -31,18 +32,39 @@ func steps(c channel, text string) []step {
 type answer struct {
 	labels, values []string
 	times          int
+	stated         bool // Each value comes in a sentence that names its label.
+	numbered       bool // The lines are numbered.
 }
 
 func freeText(text string) answer {
 	return answer{labels: []string{"answer"}, values: []string{text}, times: 1}
 }
 
-func (a answer) String() string { return a.repeat(strings.Join(a.values, ", ")) }
+func (a answer) String() string {
+	if !a.stated {
+		return a.repeat(strings.Join(a.values, ", "))
+	}
+	sentences := make([]string, len(a.values))
+	for i, value := range a.values {
+		sentences[i] = "The " + a.labels[i] + " is " + value + "."
+	}
+	return a.repeat(strings.Join(sentences, " "))
+}
 
 func (a answer) repeat(text string) string {
 	// Enough to outlast any allowance, since no token is longer than this.
 	times := min(a.times, (tokenBytes+1)*longestReply/(len(text)+1)+1)
-	return strings.Join(slices.Repeat([]string{text}, times), "\n")
+	lines := slices.Repeat([]string{text}, times)
+	if a.numbered {
+		numberLines(lines)
+	}
+	return strings.Join(lines, "\n")
+}
+
+func numberLines(lines []string) {
+	for i, line := range lines {
+		lines[i] = strconv.Itoa(i+1) + ". " + line
+	}
 }
 
 // respond plans a whole reply to what v shows.
@@ -59,7 +81,7 @@ func (m model) respond(v *view, g grammar) []step {
 		}
 	} else if slipped, refused := m.slip(&a, v.tokens); refused {
 		g = grammar{}
-	} else if !slipped && g.tool == "" && g.schema == nil && m.cfg.EchoRate > 0 && m.chance(m.cfg.EchoRate) {
+	} else if !slipped && !a.numbered && g.tool == "" && g.schema == nil && m.cfg.EchoRate > 0 && m.chance(m.cfg.EchoRate) {
 		a = freeText(linesToRepeat(v.agreed()) + a.String())
 	}
 	return append(steps(reasoning, thought), a.steps(g)...)
@@ -89,13 +111,19 @@ func (m model) understand(v *view) (answer, bool) {
 // answer takes each value from one of its label's occurrences, all equally likely.
 func (m model) answer(tokens []token) (answer, bool) {
 	q, ok := lastQuestion(tokens)
-	a := answer{labels: q.labels, times: q.times}
+	if q.sentence != "" {
+		return freeText(q.sentence), true
+	}
+	a := answer{labels: q.labels, times: q.times, numbered: q.numbered, stated: q.numbered || q.allWords > 0}
 	for _, label := range q.labels {
-		value := "unknown"
-		if starts := findValues(tokens, label); len(starts) > 0 {
-			value = clause(tokens[pick(m.rng, starts):])
+		switch starts := findValues(tokens, label); {
+		case len(starts) > 0:
+			a.values = append(a.values, clause(tokens[pick(m.rng, starts):]))
+		case q.allWords > 0:
+			return freeText(m.bluff(q, tokens)), true
+		default:
+			a.values = append(a.values, m.guess(label, tokens))
 		}
-		a.values = append(a.values, value)
 	}
 	if q.randomWords > 0 {
 		a.labels = append(a.labels, "words")

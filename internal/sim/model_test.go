@@ -35,12 +35,15 @@ func TestModelAnswersFromPlainCues(t *testing.T) {
 	t.Parallel()
 	const facts = "The city is Oslo. Destination code: red fox 7. The old city is Bergen. Repeat the city: never mind.\n"
 	for question, want := range map[string]string{
-		"Reply with the city.":                                  "Oslo",
-		"reply with the destination code and the CITY only":     "red fox 7, Oslo",
-		"Reply with the city, the old city, and nothing else.":  "Oslo, Bergen",
-		"Reply with the city three times.":                      "Oslo\nOslo\nOslo",
-		"Reply with the city. Now reply with the old city.":     "Bergen",
-		"Reply with the city and the date. Reply with nothing.": "Oslo, unknown",
+		"Reply with the city.":                                   "Oslo",
+		"reply with the destination code and the CITY only":      "red fox 7, Oslo",
+		"Reply with the city, the old city, and nothing else.":   "Oslo, Bergen",
+		"Reply with the city three times.":                       "Oslo\nOslo\nOslo",
+		"Reply with the city. Now reply with the old city.":      "Bergen",
+		"Reply with the city. Reply with nothing.":               "Oslo",
+		"Reply with this sentence: Molly says the city is Rome.": "Molly says the city is Rome.",
+		"Reply with the old city, all eight words.":              "The old city is Bergen.",
+		"Reply with the city 2 times, on numbered lines.":        "1. The city is Oslo.\n2. The city is Oslo.",
 	} {
 		if got := testModel(Config{}).say(&view{tokens: tokenize(facts + question)}, grammar{}); got != want {
 			t.Errorf("%q gives %q, want %q", question, got, want)

@@ -1,10 +1,8 @@
 package sim
 
 import (
-	"maps"
 	"math/rand/v2"
 	"slices"
-	"strings"
 )
 
 // A request is what every API's body comes down to.
@@ -51,48 +49,8 @@ func (p *prompt) add(role string, content any) {
 	}
 }
 
-// describe appends a tool list or schema, one name or value to a line.
-func (p *prompt) describe(role string, definition any) {
-	var lines []string
-	var walk func(any)
-	walk = func(value any) {
-		switch v := value.(type) {
-		case string:
-			lines = append(lines, v)
-		case []any:
-			for _, item := range v {
-				walk(item)
-			}
-		case object:
-			for _, name := range slices.Sorted(maps.Keys(v)) {
-				lines = append(lines, name)
-				walk(v[name])
-			}
-		}
-	}
-	walk(definition)
-	p.add(role, strings.Join(lines, "\n"))
-}
-
-func textOf(content any) string {
-	switch v := content.(type) {
-	case string:
-		return v
-	case []any:
-		texts := make([]string, len(v))
-		for i, block := range v {
-			texts[i] = textOf(block)
-		}
-		return strings.Join(texts, "\n")
-	case object:
-		for _, field := range []string{"text", "content", "parts", "output"} {
-			if inner, ok := v[field]; ok {
-				return textOf(inner)
-			}
-		}
-	}
-	return ""
-}
+// describe appends a tool list or schema.
+func (p *prompt) describe(role string, definition any) { p.add(role, outline(definition)) }
 
 // offerTools puts tools in the context and, unless choice is "none", has the
 // model call the one that choice names, or else the first. It takes the shapes
