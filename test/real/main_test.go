@@ -5,37 +5,33 @@
 package real
 
 import (
-	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"testing"
 
+	"crosstalk/canary"
 	"crosstalk/internal/testpg"
+	"crosstalk/internal/testreal"
 )
 
-const (
-	model    = "smollm2"
-	alphaKey = "sk-alpha-7f3c91d2e8b4"
-	bravoKey = "sk-bravo-52a06be9c1d7"
-)
+const model = testreal.Model
 
-// binary is the path of crosstalk, built as it ships.
-var binary string
+type fields = testreal.Fields
 
-func TestMain(m *testing.M) { os.Exit(buildAndRun(m)) }
+func TestMain(m *testing.M) { os.Exit(testreal.Main(func() int { return testpg.Main(m) })) }
 
-func buildAndRun(m *testing.M) int {
-	dir, err := os.MkdirTemp("", "crosstalk-real")
-	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		return 1
+// modelFile returns the path of the model's GGUF.
+func modelFile(t *testing.T) string {
+	t.Helper()
+	if path := os.Getenv("CROSSTALK_REAL_MODEL"); path != "" {
+		return path
 	}
-	defer os.RemoveAll(dir)
-	binary = filepath.Join(dir, "crosstalk")
-	if out, err := exec.Command("go", "build", "-o", binary, "crosstalk/cmd/crosstalk").CombinedOutput(); err != nil {
-		fmt.Fprintf(os.Stderr, "build crosstalk: %v\n%s", err, out)
-		return 1
-	}
-	return testpg.Main(m)
+	return testreal.Cached(t, model+".gguf", func(path string) {
+		testreal.Run(t, nil, filepath.Join(testreal.PythonTools(t, "convert", "gguf", "huggingface_hub"), "python"), "convert.py", path)
+	})
+}
+
+// briefly returns the fields for cases in which length plays no part.
+func briefly(wanted ...canary.Scenario) fields {
+	return fields{"scenarios": testreal.Only(wanted...), "exclude_above": 512, "reply_tokens": 48}
 }

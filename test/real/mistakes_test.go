@@ -5,6 +5,8 @@ package real
 import (
 	"strings"
 	"testing"
+
+	"crosstalk/internal/testreal"
 )
 
 // mistake is a wrong flag, and the words that must help with it.
@@ -15,13 +17,13 @@ func wantHelp(t *testing.T, url string, mistakes ...mistake) {
 	t.Helper()
 	for _, m := range mistakes {
 		t.Run(m.name, func(t *testing.T) {
-			flags := map[string]string{"--url": url, "--model": model, "--key": alphaKey + "," + bravoKey}
+			flags := map[string]string{"--url": url, "--model": model, "--key": testreal.AlphaKey + "," + testreal.BravoKey}
 			flags[m.flag] = m.value
 			args := []string{"check"}
 			for flag, value := range flags {
 				args = append(args, flag, value)
 			}
-			stdout, stderr, code := crosstalk(t, args...)
+			stdout, stderr, code := testreal.Crosstalk(t, args...)
 			t.Logf("exit %d\n%s%s", code, stderr, stdout)
 			if code != 2 && code != 4 || !strings.Contains(stdout+stderr, m.help) {
 				t.Errorf("want exit 2 or 4, and the words %q", m.help)

@@ -12,41 +12,42 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"crosstalk/internal/testpg"
+	"crosstalk/internal/testreal"
 )
 
 func TestServeStoresEveryReplyAndFindsNoLeak(t *testing.T) {
 	length, err := time.ParseDuration(cmp.Or(os.Getenv("CROSSTALK_REAL_SERVE"), "2m"))
-	must(t, err)
+	testreal.Must(t, err)
 	database := testpg.URL(t)
 	url, llama := startLlama(t, "4096", "2")
-	port, ui := freePort(t)
-	config := writeConfig(t, fields{
+	port, ui := testreal.FreePort(t)
+	config := testreal.WriteConfig(t, fields{
 		"listen": "127.0.0.1:" + port, "database": database, "secret_key": "a secret key for this test only",
-		"targets": []fields{target(url, fields{"schedule": "@every 1m", "shared_cache_accepted": true})},
+		"targets": []fields{testreal.Target(url, fields{"schedule": "@every 1m", "shared_cache_accepted": true})},
 	})
-	service := start(t, ui+"/readyz", nil, binary, "serve", "--config", config)
+	service := testreal.Start(t, ui+"/readyz", nil, testreal.Binary, "serve", "--config", config)
 	select {
-	case <-service.exited:
+	case <-service.Exited:
 		t.Fatal("serve ended by itself")
 	case <-time.After(length):
 	}
 	for _, page := range []string{"/", "/metrics", "/readyz"} {
-		if !answers(ui + page) {
+		if !testreal.Answers(ui + page) {
 			t.Errorf("%s is not served", page)
 		}
 	}
-	if code := service.stop(); code != 0 {
+	if code := service.Stop(); code != 0 {
 		t.Errorf("serve exited %d", code)
 	}
-	wantNoKey(t, service.log(t))
+	testreal.WantNoKey(t, service.Log(t))
 
 	db, err := pgx.Connect(t.Context(), database)
-	must(t, err)
+	testreal.Must(t, err)
 	defer db.Close(t.Context())
 	logHistory(t, db)
 
 	// The engine's own log is the witness that no reply went unrecorded.
-	engineLog := llama.log(t)
+	engineLog := llama.Log(t)
 	finished := strings.Count(engineLog, "total time =")
 	stored := count(t, db, `outcomes JOIN replies USING (probe_id) WHERE status = 'answered'`)
 	dropped := count(t, db, `outcomes WHERE status IN ('cancelled', 'interrupted')`)
@@ -70,7 +71,7 @@ func TestServeStoresEveryReplyAndFindsNoLeak(t *testing.T) {
 
 func count(t *testing.T, db *pgx.Conn, rows string) (n int) {
 	t.Helper()
-	must(t, db.QueryRow(t.Context(), "SELECT count(*) FROM "+rows).Scan(&n))
+	testreal.Must(t, db.QueryRow(t.Context(), "SELECT count(*) FROM "+rows).Scan(&n))
 	return n
 }
 
@@ -84,9 +85,9 @@ func logHistory(t *testing.T, db *pgx.Conn) {
 		`SELECT concat_ws(' ', 'target', verdict, reason) FROM targets`,
 	} {
 		rows, err := db.Query(t.Context(), query)
-		must(t, err)
+		testreal.Must(t, err)
 		lines, err := pgx.CollectRows(rows, pgx.RowTo[string])
-		must(t, err)
+		testreal.Must(t, err)
 		for _, line := range lines {
 			t.Log(line)
 		}

@@ -1,6 +1,4 @@
-//go:build real
-
-package real
+package testreal
 
 import (
 	"bytes"
@@ -15,42 +13,39 @@ import (
 	"crosstalk/canary"
 )
 
-type fields = map[string]any
+// Fields is a JSON object.
+type Fields = map[string]any
 
-// target returns a config's target for alpha and bravo, with more fields on top.
-func target(url string, more fields) fields {
-	target := fields{
-		"name": "real", "url": url, "model": model,
+// Target returns a config's target for alpha and bravo, with more fields on top.
+func Target(url string, more Fields) Fields {
+	target := Fields{
+		"name": "real", "url": url, "model": Model,
 		"concurrency": 2, "timeout": "1h", // One thread serves two slots, perhaps on a busy machine.
-		"tenants": []fields{{"name": "alpha", "key": alphaKey}, {"name": "bravo", "key": bravoKey}},
+		"tenants": []Fields{{"name": "alpha", "key": AlphaKey}, {"name": "bravo", "key": BravoKey}},
 	}
 	maps.Copy(target, more)
 	return target
 }
 
-// only switches off all but the given scenarios, and those that always run.
-func only(wanted ...canary.Scenario) fields {
-	scenarios := fields{}
+// Only switches off all but the given scenarios, and those that always run.
+func Only(wanted ...canary.Scenario) Fields {
+	scenarios := Fields{}
 	for _, s := range []canary.Scenario{canary.Overflow, canary.Cancel, canary.Burst, canary.Return, canary.Lookalike, canary.Prefix} {
 		scenarios[string(s)] = slices.Contains(wanted, s)
 	}
 	return scenarios
 }
 
-// briefly returns the fields for cases in which length plays no part.
-func briefly(wanted ...canary.Scenario) fields {
-	return fields{"scenarios": only(wanted...), "exclude_above": 512, "reply_tokens": 48}
-}
-
-func writeConfig(t *testing.T, config fields) string {
+// WriteConfig writes a config in a folder of its own, and returns its path.
+func WriteConfig(t *testing.T, config Fields) string {
 	t.Helper()
 	text, err := json.Marshal(config)
-	must(t, err)
-	return writeFile(t, t.TempDir(), "crosstalk.json", string(text))
+	Must(t, err)
+	return WriteFile(t, t.TempDir(), "crosstalk.json", string(text))
 }
 
-// result is the output of `check --format json`.
-type result struct {
+// Result is the output of `check --format json`.
+type Result struct {
 	Verdict  string
 	Probes   int
 	Findings []canary.Finding
@@ -67,32 +62,33 @@ type result struct {
 	}
 }
 
-// crosstalk runs the binary in an empty folder. No key may show in its output.
-func crosstalk(t *testing.T, args ...string) (stdout, stderr string, code int) {
+// Crosstalk runs the binary in an empty folder. No key may show in its output.
+func Crosstalk(t *testing.T, args ...string) (stdout, stderr string, code int) {
 	t.Helper()
 	var out, progress bytes.Buffer
-	cmd := exec.CommandContext(t.Context(), binary, args...)
+	cmd := exec.CommandContext(t.Context(), Binary, args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = t.TempDir(), &out, &progress
 	err := cmd.Run()
 	if _, exited := errors.AsType[*exec.ExitError](err); !exited {
-		must(t, err)
+		Must(t, err)
 	}
-	wantNoKey(t, out.String()+progress.String())
+	WantNoKey(t, out.String()+progress.String())
 	return out.String(), progress.String(), cmd.ProcessState.ExitCode()
 }
 
-func wantNoKey(t *testing.T, output string) {
+// WantNoKey fails the test if output holds a tenant's key.
+func WantNoKey(t *testing.T, output string) {
 	t.Helper()
-	if strings.Contains(output, alphaKey) || strings.Contains(output, bravoKey) {
+	if strings.Contains(output, AlphaKey) || strings.Contains(output, BravoKey) {
 		t.Error("the output shows a key")
 	}
 }
 
-// check runs `check` on one target, and logs what it found.
-func check(t *testing.T, target fields) result {
+// Check runs `check` on one target, and logs what it found.
+func Check(t *testing.T, target Fields) Result {
 	t.Helper()
-	stdout, stderr, code := crosstalk(t, "check", "--format", "json", "--config", writeConfig(t, fields{"targets": []fields{target}}))
-	var r result
+	stdout, stderr, code := Crosstalk(t, "check", "--format", "json", "--config", WriteConfig(t, Fields{"targets": []Fields{target}}))
+	var r Result
 	if err := json.Unmarshal([]byte(stdout), &r); err != nil || len(r.Targets) != 1 {
 		t.Fatalf("check exited %d without a result: %v\n%s", code, err, lastOf(stderr))
 	}
@@ -103,7 +99,7 @@ func check(t *testing.T, target fields) result {
 	return r
 }
 
-func (r result) log(t *testing.T) {
+func (r Result) log(t *testing.T) {
 	t.Helper()
 	target := r.Targets[0]
 	var right, wrong int
@@ -111,23 +107,25 @@ func (r result) log(t *testing.T) {
 		right, wrong = right+c.Right, wrong+c.Wrong
 		t.Logf("  %-9s %v: %d probes, %d right, %d wrong: %s %s", c.Scenario, c.Band, c.Probes, c.Right, c.Wrong, c.Verdict, c.Reason)
 	}
-	for _, f := range r.Findings {
-		t.Logf("  %s: %s", f.Kind, f.Summary)
+	for _, kind := range r.Kinds() {
+		found := slices.DeleteFunc(slices.Clone(r.Findings), func(f canary.Finding) bool { return f.Kind != kind })
+		t.Logf("  %d %s, first: %s", len(found), kind, found[0].Summary)
 	}
 	t.Logf("  engine %+v, untested %v", target.Engine, target.Untested)
 	t.Logf("%s after %d probes, %d of %d own answers right. %s", r.Verdict, r.Probes, right, right+wrong, target.Reason)
 }
 
-// want fails the test unless the verdict and the kinds of finding are exactly those.
-func (r result) want(t *testing.T, verdict string, kinds ...canary.Kind) {
+// Want fails the test unless the verdict and the kinds of finding are exactly those.
+func (r Result) Want(t *testing.T, verdict string, kinds ...canary.Kind) {
 	t.Helper()
 	slices.Sort(kinds)
-	if got := r.kinds(); r.Verdict != verdict || !slices.Equal(got, kinds) {
+	if got := r.Kinds(); r.Verdict != verdict || !slices.Equal(got, kinds) {
 		t.Errorf("got %s with %v, want %s with %v", r.Verdict, got, verdict, kinds)
 	}
 }
 
-func (r result) kinds() []canary.Kind {
+// Kinds lists the kinds of finding, sorted, once each.
+func (r Result) Kinds() []canary.Kind {
 	var kinds []canary.Kind
 	for _, f := range r.Findings {
 		kinds = append(kinds, f.Kind)
