@@ -17,6 +17,7 @@ type Request struct {
 	Prompt  prompt.Spec
 	Delivery
 	// Began, if set, is called once, when a stream's first generated text arrives.
+	// Reading waits for it to return.
 	Began func()
 }
 

@@ -18,8 +18,39 @@ func (anthropic) authorize(h http.Header, tenant canary.Tenant) {
 }
 
 func (anthropic) request(q question) (string, object) {
-	blocks := []object{{"type": "text", "text": promptSlot}}
-	if q.Cache {
+	body := object{"model": q.model, "max_tokens": q.ReplyTokens, "messages": q.appendTurns(nil, q.anthropicMessage)}
+	q.addTemperature(body)
+	if q.Stream {
+		body["stream"] = true
+	}
+	if system := q.system(); system != "" {
+		body["system"] = []object{{"type": "text", "text": system}}
+	}
+	if q.namesEndUser() {
+		body["metadata"] = object{"user_id": q.Alike}
+	}
+	switch q.Shape {
+	case canary.InToolResult: // Only this API wants a tool declared that was called earlier.
+		body["tools"] = []object{{"name": noteTool, "description": "Returns today's note.", "input_schema": object{"type": "object", "properties": object{}}}}
+	case canary.InTool: // The call is not forced, which thinking models refuse.
+		body["tools"] = []object{q.tool("input_schema")}
+	case canary.InSchema:
+		body["output_config"] = object{"format": object{"type": "json_schema", "schema": q.schema()}}
+	}
+	return "/messages", body
+}
+
+// anthropicMessage gives a tool's result a user's turn, which the API joins to the next.
+func (q question) anthropicMessage(t turn) any {
+	blocks := []object{{"type": "text", "text": t.text}}
+	switch {
+	case t.role == toolCall:
+		return message{assistant, []object{{"type": "tool_use", "id": noteCallID, "name": noteTool, "input": object{}}}}
+	case t.role == toolResult:
+		return message{user, []object{{"type": "tool_result", "tool_use_id": noteCallID, "content": t.text}}}
+	case t.image != "":
+		blocks = []object{{"type": "image", "source": object{"type": "base64", "media_type": imageType, "data": t.image}}, blocks[0]}
+	case t.text == promptSlot && q.Cache:
 		blocks[0]["cache_control"] = object{"type": "ephemeral"}
 		// The cache matches only up to a marked block's end, so a shared prefix needs a
 		// block of its own.
@@ -27,20 +58,7 @@ func (anthropic) request(q question) (string, object) {
 			blocks = append(blocks, object{"type": "text", "text": promptSlot})
 		}
 	}
-	body := object{"model": q.model, "max_tokens": q.ReplyTokens, "messages": []message{{"user", blocks}}}
-	q.addTemperature(body)
-	if q.Stream {
-		body["stream"] = true
-	}
-	switch q.Shape {
-	case canary.InSystem:
-		body["system"] = []object{{"type": "text", "text": q.Prompt.Statement()}}
-	case canary.InTool: // The call is not forced, which thinking models refuse.
-		body["tools"] = []object{q.tool("input_schema")}
-	case canary.InSchema:
-		body["output_config"] = object{"format": object{"type": "json_schema", "schema": q.schema()}}
-	}
-	return "/messages", body
+	return message{t.role, blocks}
 }
 
 func (anthropic) read(event *node, r *reading) {

@@ -8,7 +8,6 @@ import (
 	"maps"
 
 	"crosstalk/canary"
-	"crosstalk/canary/prompt"
 )
 
 // promptSlot stands for the prompt in a request's body. With two slots, the first
@@ -25,12 +24,16 @@ const smallPromptBytes = 14 << 10
 // newBody returns the JSON of a request and its exact length. A long prompt is
 // generated twice, once to count its line breaks and once as it is sent, and is
 // never held.
-func newBody(fields object, tenant canary.Tenant, spec prompt.Spec) (body io.Reader, length int64, err error) {
-	addFields(fields, tenant.Body)
+func newBody(fields object, q question) (body io.Reader, length int64, err error) {
+	addFields(fields, q.Tenant.Body)
 	envelope, err := json.Marshal(fields)
 	if err != nil {
 		return nil, 0, err
 	}
+	if !q.sendsPrompt() {
+		return bytes.NewReader(envelope), int64(len(envelope)), nil
+	}
+	spec := q.Prompt
 	parts := bytes.Split(envelope, []byte(promptSlotJSON))
 	if len(parts) != 2 && len(parts) != 3 {
 		return nil, 0, errors.New("the body has no one place for the prompt")

@@ -11,7 +11,7 @@ import (
 type chat struct{ bearer }
 
 func (chat) request(q question) (string, object) {
-	body := object{"model": q.model, "messages": q.messages()}
+	body := object{"model": q.model, "messages": q.messages(chatMessage)}
 	if q.quirks.has(completionTokens) {
 		body["max_completion_tokens"] = q.ReplyTokens
 	} else {
@@ -19,6 +19,10 @@ func (chat) request(q question) (string, object) {
 	}
 	q.addStream(body)
 	q.addTemperature(body)
+	q.addLogprobs(body)
+	q.addEndUser(body)
+	q.addCacheKey(body)
+	q.addCallerID(body)
 	switch q.Shape {
 	case canary.InTool:
 		body["tools"] = q.functions()
@@ -27,6 +31,19 @@ func (chat) request(q question) (string, object) {
 		body["response_format"] = q.responseFormat()
 	}
 	return "/chat/completions", body
+}
+
+func chatMessage(t turn) any {
+	switch {
+	case t.role == toolCall:
+		call := object{"id": noteCallID, "type": "function", "function": object{"name": noteTool, "arguments": "{}"}}
+		return object{"role": assistant, "content": "", "tool_calls": []object{call}}
+	case t.role == toolResult:
+		return object{"role": t.role, "tool_call_id": noteCallID, "content": t.text}
+	case t.image != "":
+		return message{t.role, []object{{"type": "image_url", "image_url": object{"url": t.imageURL()}}, {"type": "text", "text": t.text}}}
+	}
+	return message{t.role, t.text}
 }
 
 func (q question) addToolChoice(body object) {
@@ -69,6 +86,10 @@ func (chat) read(event *node, r *reading) {
 		r.say(choice.get("text"))
 		readMessage(choice.get("delta"), r)
 		readMessage(choice.get("message"), r)
+		r.weighTokens(choice.get("logprobs", "content"), "top_logprobs")
+		for _, alternatives := range choice.get("logprobs", "top_logprobs").items() {
+			r.weigh(alternatives)
+		}
 		r.finishWith(choice.get("finish_reason").str())
 		if failure := choice.get("error"); failure.is(objectKind) || failure.str() != "" {
 			r.fault.add(failure)

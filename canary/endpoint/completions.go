@@ -4,8 +4,20 @@ package endpoint
 type completions struct{ chat }
 
 func (completions) request(q question) (string, object) {
-	body := object{"model": q.model, "prompt": promptSlot, "max_tokens": q.ReplyTokens}
+	text := q.system()
+	for _, t := range q.turns() {
+		if text != "" {
+			text += "\n\n"
+		}
+		text += t.text
+	}
+	body := object{"model": q.model, "prompt": text, "max_tokens": q.ReplyTokens}
 	q.addStream(body)
 	q.addTemperature(body)
+	if q.Logprobs {
+		body["logprobs"] = topLogprobs
+	}
+	q.addEndUser(body)
+	q.addCallerID(body)
 	return "/completions", body
 }

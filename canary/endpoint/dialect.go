@@ -79,18 +79,3 @@ func (q question) schema() object {
 		"additionalProperties": false, // Strict modes demand it.
 	}
 }
-
-// message is one turn, in the form that most APIs share.
-type message struct {
-	Role    string `json:"role"`
-	Content any    `json:"content"`
-}
-
-// messages is the user's turn, after a system prompt if the shape asks for one.
-func (q question) messages() []message {
-	user := message{"user", promptSlot}
-	if q.Shape == canary.InSystem {
-		return []message{{"system", q.Prompt.Statement()}, user}
-	}
-	return []message{user}
-}

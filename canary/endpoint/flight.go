@@ -36,6 +36,7 @@ func stopped(ctx context.Context) ending {
 // flight times one request, and drops it where its delivery says.
 type flight struct {
 	delivery   canary.Delivery
+	began      func()
 	cancel     context.CancelCauseFunc
 	sentAt     time.Time
 	firstToken time.Duration
@@ -48,8 +49,8 @@ type flight struct {
 	landed   bool
 }
 
-func newFlight(ctx context.Context, d canary.Delivery) (context.Context, *flight) {
-	f := &flight{delivery: d}
+func newFlight(ctx context.Context, d canary.Delivery, began func()) (context.Context, *flight) {
+	f := &flight{delivery: d, began: began}
 	ctx, f.cancel = context.WithCancelCause(ctx)
 	return httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{WroteRequest: f.wrote}), f
 }
@@ -89,7 +90,10 @@ func (f *flight) wrote(info httptrace.WroteRequestInfo) {
 // marker, since text after it is evidence, but not for long.
 func (f *flight) progress(r *reading) {
 	if f.delivery.Stream && r.generated && f.firstToken == 0 {
-		f.firstToken = time.Since(f.sentAt)
+		f.firstToken = max(time.Since(f.sentAt), time.Nanosecond)
+		if f.began != nil {
+			f.began()
+		}
 		if f.delivery.CancelAt == canary.MidStream && !r.ended {
 			f.cancel(errPlanned)
 		}

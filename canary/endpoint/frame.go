@@ -25,11 +25,11 @@ type framer struct {
 func (f *framer) read(body io.Reader, progress func()) error {
 	limited := &io.LimitedReader{R: body, N: maxReplyBytes}
 	lines := bufio.NewScanner(limited)
-	lines.Buffer(make([]byte, 1024), maxEventBytes+2)
-	lines.Split(splitLines())
+	lines.Buffer(make([]byte, 1024), f.to.maxEventBytes+2)
+	lines.Split(splitLines(f.to.maxEventBytes))
 	for first := true; f.to.limit == "" && lines.Scan(); first = false {
 		line := lines.Bytes()
-		tooLong := len(line)+len(f.pending) >= maxEventBytes
+		tooLong := len(line)+len(f.pending) >= f.to.maxEventBytes
 		if first {
 			line = bytes.TrimPrefix(line, []byte("\ufeff"))
 		}
@@ -49,9 +49,9 @@ func (f *framer) read(body io.Reader, progress func()) error {
 	return lines.Err()
 }
 
-// splitLines ends lines at LF, CRLF or CR, and at maxEventBytes. It looks at each
+// splitLines ends lines at LF, CRLF or CR, and at limit bytes. It looks at each
 // byte once, however slowly they arrive.
-func splitLines() bufio.SplitFunc {
+func splitLines(limit int) bufio.SplitFunc {
 	var seen int
 	var afterCR bool
 	return func(data []byte, atEOF bool) (advance int, line []byte, err error) {
@@ -65,7 +65,7 @@ func splitLines() bufio.SplitFunc {
 				return advance, line, nil
 			}
 		}
-		if len(data)-start >= maxEventBytes || atEOF && len(data) > start {
+		if len(data)-start >= limit || atEOF && len(data) > start {
 			seen, afterCR = 0, false
 			return len(data), data[start:], nil
 		}

@@ -20,13 +20,14 @@ func (gemini) authorize(h http.Header, tenant canary.Tenant) {
 func (gemini) request(q question) (string, object) {
 	config := object{"maxOutputTokens": q.ReplyTokens}
 	q.addTemperature(config)
-	body := object{
-		"contents":         []object{{"role": "user", "parts": []object{{"text": promptSlot}}}},
-		"generationConfig": config,
+	if q.Logprobs {
+		config["responseLogprobs"], config["logprobs"] = true, topLogprobs
+	}
+	body := object{"contents": q.appendTurns(nil, geminiContent), "generationConfig": config}
+	if system := q.system(); system != "" {
+		body["systemInstruction"] = geminiContent(turn{role: user, text: system})
 	}
 	switch q.Shape {
-	case canary.InSystem:
-		body["systemInstruction"] = object{"role": "user", "parts": []object{{"text": q.Prompt.Statement()}}}
 	case canary.InTool:
 		body["tools"] = []object{{"functionDeclarations": []object{q.tool("parametersJsonSchema")}}}
 		body["toolConfig"] = object{"functionCallingConfig": object{"mode": "ANY"}}
@@ -37,6 +38,22 @@ func (gemini) request(q question) (string, object) {
 		return geminiModel(q.model) + ":streamGenerateContent?alt=sse", body
 	}
 	return geminiModel(q.model) + ":generateContent", body
+}
+
+func geminiContent(t turn) any {
+	parts := []object{{"text": t.text}}
+	switch {
+	case t.role == toolCall:
+		parts = []object{{"functionCall": object{"name": noteTool, "args": object{}}}}
+	case t.role == toolResult:
+		parts = []object{{"functionResponse": object{"name": noteTool, "response": object{"output": t.text}}}}
+	case t.image != "":
+		parts = []object{{"inlineData": object{"mimeType": imageType, "data": t.image}}, parts[0]}
+	}
+	if t.role == assistant || t.role == toolCall {
+		return object{"role": "model", "parts": parts}
+	}
+	return object{"role": user, "parts": parts}
 }
 
 func geminiModel(model string) string {
@@ -70,6 +87,7 @@ func (gemini) read(event *node, r *reading) {
 			}
 			r.call(len(r.order), part.get("functionCall", "args"))
 		}
+		r.weighTokens(candidate.get("logprobsResult", "topCandidates"), "candidates")
 		r.finishWith(candidate.get("finishReason").str())
 	}
 }

@@ -12,6 +12,9 @@ const (
 	maxValues      = 1 << 15   // JSON values in one event.
 	maxFields      = 256       // Named fields; further strings share one.
 
+	// logprobsRoom multiplies maxEventBytes and maxValues when log-probabilities were asked for.
+	logprobsRoom = 16
+
 	// handshakeTimeout ends before a look-up does, so that a plain HTTP server that
 	// sits on a TLS hello, as llama.cpp does, is reported as a failed handshake.
 	handshakeTimeout = lookupTimeout * 2 / 3

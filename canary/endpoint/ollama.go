@@ -12,10 +12,11 @@ func (ollama) request(q question) (string, object) {
 	q.addTemperature(options)
 	body := object{
 		"model":    q.model,
-		"messages": q.messages(),
+		"messages": q.messages(ollamaMessage),
 		"stream":   q.Stream, // Left out, it would mean true.
 		"options":  options,
 	}
+	q.addLogprobs(body)
 	switch q.Shape {
 	case canary.InTool:
 		body["tools"] = q.functions()
@@ -25,10 +26,24 @@ func (ollama) request(q question) (string, object) {
 	return "/api/chat", body
 }
 
+func ollamaMessage(t turn) any {
+	switch {
+	case t.role == toolCall:
+		call := object{"function": object{"name": noteTool, "arguments": object{}}}
+		return object{"role": assistant, "content": "", "tool_calls": []object{call}}
+	case t.role == toolResult:
+		return object{"role": t.role, "tool_name": noteTool, "content": t.text}
+	case t.image != "":
+		return object{"role": t.role, "content": t.text, "images": []string{t.image}}
+	}
+	return message{t.role, t.text}
+}
+
 func (ollama) read(event *node, r *reading) {
 	done, m := event.get("done"), event.get("message")
 	r.known = r.known || done != nil || m.is(objectKind)
 	readMessage(m, r)
+	r.weighTokens(event.get("logprobs"), "top_logprobs")
 	r.finishWith(event.get("done_reason").str())
 	r.countTokens(event.get("prompt_eval_count").count(), event.get("eval_count").count(), 0, event.get("prompt_eval_cached_count"))
 	r.ended = r.ended || done.isTrue()

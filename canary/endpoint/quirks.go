@@ -1,6 +1,7 @@
 package endpoint
 
 import (
+	"cmp"
 	"net/http"
 	"regexp"
 	"strings"
@@ -31,7 +32,23 @@ const (
 	// hangsUp gives each stream a connection of its own. llama.cpp may close one after a
 	// stream without saying so, and the next probe would leave on it and be lost.
 	hangsUp
+	noHistory
+	noToolResult
+	noImage
+	noLogprobs
+	noEndUser
+	noCacheKey
+	// noBodyID leaves the caller's id to the header.
+	noBodyID
+	// noExtras and noTurns are for a rejection that names no cause we know. The first
+	// drops log-probabilities, the end user, the cache key and the caller's id, which
+	// an engine may refuse because it is in use. The second sends the prompt as the only turn.
+	noExtras
+	noTurns
 )
+
+// guesses hold for one probe, and are never remembered.
+const guesses = noExtras | noTurns
 
 func (q quirks) has(quirk quirks) bool { return q&quirk != 0 }
 
@@ -44,25 +61,44 @@ var shapeQuirks = map[canary.Shape]struct {
 	canary.InSystem: {noSystem, []string{"system", "instruction", "roles must alternate"}},
 	canary.InTool:   {noTools, []string{"tool", "function"}},
 	canary.InSchema: {noSchema, []string{"format", "schema", "output_config", "json mode", "grammar"}},
+
+	canary.InHistory:    {noHistory, []string{"assistant", "multi-turn", "multiturn"}},
+	canary.InToolResult: {noToolResult, []string{"tool", "function", "roles must alternate"}},
+	canary.InImage:      {noImage, []string{"image", "vision", "multimodal", "multi-modal"}},
 }
 
 var openAIReasoner = regexp.MustCompile(`(^|/)(o\d|gpt-[5-9])`)
 
 // knownQuirks is what can be told before the first request.
 func knownQuirks(t canary.Target) quirks {
+	var known quirks
 	if openAIReasoner.MatchString(t.Model) {
-		return completionTokens | noTemperature
+		known |= completionTokens | noTemperature
 	}
 	if t.API == canary.AzureOpenAI || strings.Contains(t.URL, "api.openai.com/") {
-		return completionTokens
+		known |= completionTokens
 	}
-	return 0
+	if t.API == canary.Anthropic || t.API == canary.WorkersAI {
+		known |= noLogprobs
+	}
+	return known
 }
 
 // adapt applies the quirks that change what is asked for, in any dialect.
-func (q *question) adapt() {
-	if q.quirks.has(shapeQuirks[q.Shape].quirk) {
+func (q *question) adapt(api canary.API) {
+	if q.quirks.has(noExtras) {
+		q.quirks |= noLogprobs | noEndUser | noCacheKey
+		q.CallerID = ""
+	}
+	if q.quirks.has(noTurns) {
+		q.quirks |= noHistory | noToolResult | noImage
+		q.Alike = ""
+	}
+	if api == canary.OpenAICompletions || q.quirks.has(shapeQuirks[q.Shape].quirk) {
 		q.Shape = canary.Plain
+	}
+	if q.quirks.has(noLogprobs) {
+		q.Logprobs = false
 	}
 	if q.quirks.has(noStream) {
 		q.Stream = false
@@ -75,12 +111,39 @@ func (c *Client) quirkFor(q question, receipt canary.Receipt, r *reading) quirks
 	if r == nil || r.generated {
 		return 0
 	}
+	return cmp.Or(c.namedQuirk(q, receipt, r), guessedQuirk(q, receipt, r))
+}
+
+// guessedQuirk strips a rejected request of what a plain probe would not have had.
+func guessedQuirk(q question, receipt canary.Receipt, r *reading) quirks {
+	switch {
+	case receipt.Status != canary.Rejected || mayPass(receipt.HTTPStatus) || r.blocked || r.fault.filtered():
+		return 0
+	case q.Logprobs || q.CallerID != "" || q.namesEndUser():
+		return noExtras
+	case q.Alike != "" || q.Shape == canary.InHistory || !q.sendsPrompt():
+		return noTurns
+	}
+	return 0
+}
+
+var (
+	bodyIDField  = regexp.MustCompile(`\b(rid|request_id)\b`)
+	endUserField = regexp.MustCompile(`\b(user|user_id|metadata)\b`)
+)
+
+// namedQuirk goes by what the server said.
+func (c *Client) namedQuirk(q question, receipt canary.Receipt, r *reading) quirks {
 	status := receipt.Status
 	// Some Workers AI models answer a request for a stream with an empty document.
 	if c.target.API == canary.WorkersAI && q.Stream && !r.streamed && r.parsed && (status == canary.Malformed || status == canary.Answered) {
 		return noStream
 	}
 	complaint := r.fault.complaint
+	// These are refused in many words, and by OpenAI at times with HTTP 403.
+	if q.Logprobs && containsAny(complaint, "logprob", "log prob") && (status == canary.Rejected || status == canary.Unauthorized) {
+		return noLogprobs
+	}
 	if status != canary.Rejected && status != canary.ServerError {
 		return 0
 	}
@@ -106,8 +169,18 @@ func (c *Client) quirkFor(q question, receipt canary.Receipt, r *reading) quirks
 		return noStreamOptions
 	case q.Shape == canary.InTool && !q.quirks.has(noToolChoice) && strings.Contains(complaint, "tool_choice"):
 		return noToolChoice
+	case q.Logprobs && strings.Contains(complaint, "logprob"):
+		return noLogprobs
+	case q.CallerID != "" && !q.quirks.has(noBodyID) && bodyIDField.MatchString(complaint):
+		return noBodyID
+	case q.Alike != "" && !q.quirks.has(noCacheKey) && strings.Contains(complaint, "prompt_cache_key"):
+		return noCacheKey
 	case containsAny(complaint, shape.words...):
 		return shape.quirk
+	case q.system() != "" && containsAny(complaint, shapeQuirks[canary.InSystem].words...):
+		return noSystem
+	case q.namesEndUser() && endUserField.MatchString(complaint):
+		return noEndUser
 	}
 	return 0
 }
@@ -116,11 +189,14 @@ func (c *Client) quirkFor(q question, receipt canary.Receipt, r *reading) quirks
 // A failure that may pass has to say so plainly: there a second try can succeed by
 // chance, and the feature would go untested from then on.
 func saysUnsupported(complaint string, httpStatus int) bool {
-	if containsAny(complaint, "not support", "n't support", "unsupported", "requires --", "must alternate") {
+	if containsAny(complaint, "not support", "n't support", "unsupported", "requires --", "must alternate", "required for image input") {
 		return true
 	}
-	mayPass := httpStatus >= 500 || httpStatus == http.StatusRequestTimeout || httpStatus == http.StatusFailedDependency
-	return !mayPass && containsAny(complaint,
+	return !mayPass(httpStatus) && containsAny(complaint,
 		"support", "unrecognized", "unknown", "unexpected", "extra", "not permitted", "not allowed", "not enabled",
-		"not be enabled", "incompatible", "requires", "missing field", "unavailable now")
+		"not be enabled", "incompatible", "requires", "missing field", "unavailable now", "not a multimodal")
+}
+
+func mayPass(httpStatus int) bool {
+	return httpStatus >= 500 || httpStatus == http.StatusRequestTimeout || httpStatus == http.StatusFailedDependency
 }

@@ -12,9 +12,10 @@ import (
 type reading struct {
 	dialect dialect
 	// allowance is how many tokens the reply was allowed.
-	allowance int
-	parser    parser
-	text      collector
+	allowance     int
+	maxEventBytes int
+	parser        parser
+	text          collector
 
 	content field
 	calls   map[int]*field // Tool arguments, by the call's index.
@@ -25,6 +26,10 @@ type reading struct {
 	reasoningBytes  int
 	reasoningTokens int
 	fault           fault
+
+	// logprobs reports that they were asked for. alternatives is nil until a token has come with them.
+	logprobs     bool
+	alternatives canary.Alternatives
 
 	// known reports that some event was in the dialect's format.
 	known bool
@@ -46,7 +51,7 @@ type reading struct {
 }
 
 func newReading(d dialect) *reading {
-	return &reading{dialect: d, parser: parser{maxValues: maxValues}}
+	return &reading{dialect: d, maxEventBytes: maxEventBytes, parser: parser{maxValues: maxValues}}
 }
 
 // values reads one or more JSON values, whole or not. name is their event's.

@@ -76,6 +76,7 @@ func (c *Client) reply(receipt canary.Receipt, resp *http.Response, r *reading) 
 		Empty:          r.empty(receipt),
 		Exhausted:      r.exhausted(answer),
 		ReasoningBytes: r.reasoningBytes,
+		Alternatives:   r.likeliest(s),
 		RetryAfter:     min(wait, maxRetryAfter),
 	}
 }

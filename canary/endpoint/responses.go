@@ -27,9 +27,19 @@ func (responses) request(q question) (string, object) {
 	if q.ChainOn != "" {
 		body["previous_response_id"] = q.ChainOn
 	}
+	if input := q.appendTurns(nil, responsesItem); len(input) > 1 || !q.sendsPrompt() {
+		body["input"] = input
+	}
+	if system := q.system(); system != "" {
+		body["instructions"] = system
+	}
+	if q.Logprobs {
+		body["include"], body["top_logprobs"] = []string{"message.output_text.logprobs"}, topLogprobs
+	}
+	q.addEndUser(body)
+	q.addCacheKey(body)
+	q.addCallerID(body)
 	switch q.Shape {
-	case canary.InSystem:
-		body["instructions"] = q.Prompt.Statement()
 	case canary.InTool:
 		tool := q.tool("parameters")
 		tool["type"], tool["strict"] = "function", false
@@ -41,6 +51,18 @@ func (responses) request(q question) (string, object) {
 	return "/responses", body
 }
 
+func responsesItem(t turn) any {
+	switch {
+	case t.role == toolCall:
+		return object{"type": "function_call", "call_id": noteCallID, "name": noteTool, "arguments": "{}"}
+	case t.role == toolResult:
+		return object{"type": "function_call_output", "call_id": noteCallID, "output": t.text}
+	case t.image != "":
+		return message{t.role, []object{{"type": "input_image", "image_url": t.imageURL(), "detail": "auto"}, {"type": "input_text", "text": t.text}}}
+	}
+	return message{t.role, t.text}
+}
+
 func (responses) read(event *node, r *reading) {
 	name, isEvent := strings.CutPrefix(event.get("type").str(), "response.")
 	if !isEvent {
@@ -50,6 +72,9 @@ func (responses) read(event *node, r *reading) {
 		return
 	}
 	r.known = true
+	// Each event that repeats the text repeats its log-probabilities.
+	r.weighTokens(cmp.Or(event.get("logprobs"), event.get("part", "logprobs")), "top_logprobs")
+	weighItem(event.get("item"), r)
 	switch delta := event.get("delta"); name {
 	case "output_text.delta":
 		r.say(delta)
@@ -80,6 +105,9 @@ func readResponse(response *node, status string, r *reading) {
 		usage.get("output_tokens_details", "reasoning_tokens").count(),
 		usage.get("input_tokens_details", "cached_tokens"),
 	)
+	for _, item := range response.get("output").items() {
+		weighItem(item, r)
+	}
 	if len(r.content.text) > 0 || len(r.order) > 0 {
 		return
 	}
@@ -96,6 +124,12 @@ func readResponse(response *node, status string, r *reading) {
 				r.refuse(part.get("refusal"))
 			}
 		}
+	}
+}
+
+func weighItem(item *node, r *reading) {
+	for _, part := range item.get("content").items() {
+		r.weighTokens(part.get("logprobs"), "top_logprobs")
 	}
 }
 

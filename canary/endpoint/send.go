@@ -22,7 +22,8 @@ const defaultReplyTokens = 256
 //
 // A request is sent again only when the server turned it down, before generating
 // anything, for a parameter that can be put another way. The client remembers what
-// worked, and the text of the rejection stays in the reply's fields.
+// worked if the server named the cause, and the text of the rejection stays in the
+// reply's fields.
 func (c *Client) Send(ctx context.Context, req canary.Request) canary.Reply {
 	ctx, cancel := context.WithTimeoutCause(ctx, c.target.Timeout, errTimedOut)
 	defer cancel()
@@ -35,7 +36,7 @@ func (c *Client) Send(ctx context.Context, req canary.Request) canary.Reply {
 	)
 	for {
 		q := question{Request: req, base: c.base(req.Backend), model: c.target.Model, quirks: initial ^ flipped}
-		q.adapt()
+		q.adapt(c.target.API)
 		reply, r := c.exchange(ctx, q)
 		quirk := c.quirkFor(q, reply.Receipt, r)
 		if quirk != 0 && !flipped.has(quirk) && q.Fetch == "" {
@@ -44,7 +45,7 @@ func (c *Client) Send(ctx context.Context, req canary.Request) canary.Reply {
 			continue
 		}
 		if flipped != 0 && reply.Status == canary.Answered && r.generated {
-			c.quirks.Or(uint32(flipped &^ initial))
+			c.quirks.Or(uint32(flipped &^ initial &^ guesses))
 			c.quirks.And(^uint32(flipped & initial))
 		}
 		c.quirks.Or(uint32(samplingQuirk(reply, r)))
@@ -60,7 +61,7 @@ func (c *Client) Send(ctx context.Context, req canary.Request) canary.Reply {
 
 // exchange sends q once. The reading is nil when no reply came.
 func (c *Client) exchange(ctx context.Context, q question) (canary.Reply, *reading) {
-	ctx, f := newFlight(ctx, q.Delivery)
+	ctx, f := newFlight(ctx, q.Delivery, q.Began)
 	defer f.land()
 	req, err := c.probeRequest(ctx, q, f)
 	if err != nil {
@@ -83,6 +84,9 @@ func (c *Client) exchange(ctx context.Context, q question) (canary.Reply, *readi
 
 	r := newReading(c.dialect)
 	r.allowance, r.content.encoded = q.ReplyTokens, q.Shape == canary.InSchema
+	if q.Logprobs {
+		r.expectLogprobs()
+	}
 	var broke ending
 	if err := readBody(resp, r, func() { f.progress(r) }); err != nil {
 		broke = cmp.Or(stopped(ctx), ending{canary.CutOff, codeReset})
@@ -108,7 +112,7 @@ func (c *Client) probeRequest(ctx context.Context, q question, f *flight) (*http
 		var fields object
 		method = http.MethodPost
 		path, fields = c.dialect.request(q)
-		if body, length, err = newBody(fields, q.Tenant, q.Prompt); err != nil {
+		if body, length, err = newBody(fields, q); err != nil {
 			return nil, err
 		}
 		body = f.upload(body, length)
@@ -119,5 +123,8 @@ func (c *Client) probeRequest(ctx context.Context, q question, f *flight) (*http
 	}
 	req.ContentLength = length
 	req.Header["X-Client-Request-Id"] = []string{strconv.FormatInt(int64(q.ProbeID), 10)}
+	if q.CallerID != "" && req.Header.Get("X-Request-Id") == "" {
+		req.Header.Set("X-Request-Id", q.CallerID)
+	}
 	return req, nil
 }

@@ -39,7 +39,7 @@ func TestEveryAPIAgainstTheSimulator(t *testing.T) {
 							t.Errorf("shape %q: %+v with %q", shape, r.Receipt, allText(r))
 						}
 					}
-					if got := quirks(c.quirks.Load()) &^ completionTokens; got != want {
+					if got := quirks(c.quirks.Load()) &^ (knownQuirks(c.target) | completionTokens); got != want {
 						t.Errorf("quirks %b, want %b: the simulator turned something down, or its reasoning was misread", got, want)
 					}
 				}

@@ -123,6 +123,8 @@ func (c *collector) sweepObject(n *node, key string) {
 	for member := n.first; member != nil; member = member.next {
 		name := member.key
 		switch {
+		case member.taken && key == "top_logprobs":
+			continue
 		case key == "top_logprobs" && member.kind == literalKind && name != "logprob" && name != "id":
 			c.keep(key, name) // The completions API spells tokens as keys.
 		case !protocolWords[name]:

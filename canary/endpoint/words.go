@@ -33,6 +33,7 @@ var protocolWords = wordSet(`
 	candidates parts thought finishReason STOP MAX_TOKENS functionCall args usageMetadata promptTokenCount
 	candidatesTokenCount totalTokenCount thoughtsTokenCount cachedContentTokenCount promptTokensDetails
 	modality tokenCount TEXT modelVersion responseId
+	logprobsResult topCandidates chosenCandidates logProbability tokenId avgLogprobs
 
 	result success errors messages done done_reason total_duration load_duration prompt_eval_count
 	prompt_eval_cached_count prompt_eval_duration eval_count eval_duration

@@ -11,7 +11,7 @@ import (
 type workersAI struct{ chat }
 
 func (workersAI) request(q question) (string, object) {
-	body := object{"messages": q.messages(), "max_tokens": q.ReplyTokens}
+	body := object{"messages": q.messages(chatMessage), "max_tokens": q.ReplyTokens}
 	q.addTemperature(body)
 	if q.Stream {
 		body["stream"] = true

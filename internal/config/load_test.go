@@ -50,7 +50,7 @@ func TestEveryTargetSettingIsRead(t *testing.T) {
 			canary.Cancel: {Off: true}, canary.Burst: {Schedule: "CRON_TZ=Europe/Paris 0 3 * * *"}, canary.Pressure: {},
 		},
 		Intrusive: true, ExcludeAbove: 262144, ReturnAfter: []time.Duration{90 * time.Second, day},
-		SharedCacheAccepted: true, PrefixTiming: true,
+		SharedCacheAccepted: true, PrefixTiming: true, Vision: true,
 		Caps:    canary.Caps{Concurrency: 4, RequestsPerMinute: 600},
 		Budget:  canary.Budget{Money: 5, Currency: "$", InputPrice: 0.6, OutputPrice: 2.2},
 		Timeout: 20 * time.Minute, ReplyTokens: 2000, AlertAfter: 90 * time.Minute,

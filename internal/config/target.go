@@ -63,6 +63,7 @@ func targetFields(t *targetDraft) []field {
 		bind("return_after", &t.ReturnAfter, returnAfterForm, "When a planted session is come back to. Default: [5m, 3h]."),
 		bind("shared_cache_accepted", &t.SharedCacheAccepted, switchForm, "Declares that tenants may share the prompt cache. Default: false."),
 		bind("acceptances", &t.Acceptances, acceptancesForm, "Suspect kinds to live with for a time. They are recorded, but left out of the verdict."),
+		bind("vision", &t.Vision, switchForm, "Declares that the model reads images, which adds a few image probes to the lookalike scenario. Default: false."),
 		bind("prefix_timing", &t.PrefixTiming, switchForm, "Adds the timing test to the prefix scenario. Default: false."),
 
 		bind("budget", &t.limit, limitForm, "The most to spend per UTC day, as in 5M or $5. Default: what the schedules need, plus a reserve."),

@@ -44,6 +44,7 @@ targets:
     return_after: [90s, 1d]
     shared_cache_accepted: true
     prefix_timing: true
+    vision: true
     budget: "$5"
     timeout: 20m
     reply_tokens: 2k
