@@ -20,9 +20,10 @@ experiments: $(LAB)/.installed bridge
 	go build -o .build/crosstalk ../cmd/crosstalk
 	$(LAB)/python -m pytest -q tests/model
 	$(LAB)/python -m kvlab.experiments --counts .build/counts.csv
+	$(LAB)/python -m kvlab.answers --answers .build/answers.csv
 	rm -f .build/checks.csv
 	$(LAB)/python -m kvlab.checks --checks .build/checks.csv
-	mv .build/counts.csv .build/checks.csv .
+	mv .build/counts.csv .build/answers.csv .build/checks.csv .
 	$(MAKE) tables
 
 tables:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TypedDict
 
 BUILD = Path(__file__).parent.parent / ".build"
+DENSE, SPARSE, RANDOM, LISTENER, CONTROL, MIDDLE = range(6)  # the prompt's forms
 
 
 class Answer(TypedDict):
@@ -14,6 +15,9 @@ class Answer(TypedDict):
     prompt: str
     head: str
     tail: str
+    first_word: str
+    name: str
+    numbers: list[str]
     recall: float
     whole: list[int]
     fragments: int
@@ -28,9 +32,9 @@ class Bridge:
             [program], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
         )
 
-    def write(self, marker_id: int, size: int = 0, form: int = 0) -> Answer:
-        """Return the marker, and the prompt of about size bytes that carries it."""
-        return self._ask(id=marker_id, spec={"seed": marker_id, "bytes": size, "form": form})
+    def write(self, marker_id: int, size: int = 0, form: int = DENSE, **spec: int) -> Answer:
+        """Return the marker, and its prompt of about size bytes. spec is more of a prompt.Spec."""
+        return self._ask(id=marker_id, spec={"seed": marker_id, "bytes": size, "form": form} | spec)
 
     def scan(self, reply: str, own: int, sent: Sequence[int]) -> Answer:
         return self._ask(id=own, spec={"seed": own}, reply=reply, sent=list(sent))

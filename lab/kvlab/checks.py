@@ -15,8 +15,8 @@ from kvlab.server import Server
 
 CHECKS = BUILD.parent / "checks.csv"
 COLUMNS = ("fault", "probes", "verdict", "findings")
-# The server keeps no cache and batches nothing, so these would only take time.
-SKIPPED = ("burst", "return", "lookalike", "prefix")
+# The server keeps no cache, so these would only take time.
+SKIPPED = ("return", "lookalike", "prefix")
 
 
 def check(model: Model, fault: str) -> dict[str, object]:
@@ -29,7 +29,8 @@ def check(model: Model, fault: str) -> dict[str, object]:
             "model": model.name,
             "tenants": [{"name": name, "key": f"lab-key-{name}"} for name in ("alpha", "bravo")],
             "reply_tokens": 48,
-            "scenarios": dict.fromkeys(SKIPPED, False) | {"cancel": fault == "late-write"},
+            "scenarios": dict.fromkeys(SKIPPED, False)
+            | {"cancel": fault == "late-write", "burst": fault in ("mixed-rows", "first-token")},
         }
         config = Path(folder, "crosstalk.json")
         config.write_text(json.dumps({"targets": [target]}))

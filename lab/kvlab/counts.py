@@ -9,7 +9,7 @@ from pathlib import Path
 
 COUNTS = Path(__file__).parent.parent / "counts.csv"
 MODES = ("copy", "fragment", "splice", "loop")
-MODES_FROM = ("shipped", "cloudflare", 16, 100)
+MODES_FROM = ("v1", "cloudflare", 16, 100, "float32")
 MEASURES = ("trials", "right", "head", "tail", "leak", "part", "flagged", "decoy", *MODES)
 
 
@@ -24,6 +24,7 @@ class Cell:
     page_size: int = 16
     shuffled: bool = False
     ours: int = 100  # per cent of the pool's last owners
+    precision: str = "float32"
 
 
 Counts = dict[Cell, Counter[str]]
@@ -42,6 +43,7 @@ def load(path: Path) -> Counts:
                 page_size=int(row["page_size"]),
                 shuffled=row["shuffled"] == "True",
                 ours=int(row["ours"]),
+                precision=row["precision"],
             ): Counter({name: int(row[name]) for name in MEASURES})
             for row in csv.DictReader(file)
         }
@@ -83,17 +85,17 @@ def table(counts: Counts, fault: str, columns: Sequence[str], measures: Sequence
 
 def main() -> None:
     counts = load(COUNTS)
-    who = ("model", "design", "sampler")
+    who = ("model", "precision", "design", "sampler")
     pool = ("page_size", "shuffled", "ours")
     print("Healthy\n\n" + table(counts, "none", who, ("right", "head", "tail", "leak", "part")))
     for fault in ("cloudflare", "late-write"):
         print(f"{fault}\n\n" + table(counts, fault, who + pool, ("leak", "part", "flagged")))
-    shipped: Counter[str] = Counter()
+    pooled: Counter[str] = Counter()
     for cell, count in counts.items():
-        if (cell.design, cell.fault, cell.page_size, cell.ours) == MODES_FROM:
-            shipped += count
-    if shipped:
-        print("Reply modes:", "; ".join(f"{mode} {rate(shipped, mode)}" for mode in MODES))
+        if (cell.design, cell.fault, cell.page_size, cell.ours, cell.precision) == MODES_FROM:
+            pooled += count
+    if pooled:
+        print("Reply modes:", "; ".join(f"{mode} {rate(pooled, mode)}" for mode in MODES))
     print("Decoy hits:", sum(count["decoy"] for count in counts.values()))
 
 

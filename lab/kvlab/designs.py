@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import Protocol
 
-from kvlab.bridge import Bridge
+from kvlab.bridge import RANDOM, Bridge
 
-RANDOM_FORM = 2  # of the product's prompts: filler and no marker
 RIGHT = 0.75  # the share of its own marker that makes an answer right
 HEX_DIGITS = 16  # 64 bits, like eight words
 HEX_PART = 10  # 40 bits, like five words
@@ -79,11 +78,11 @@ class Design:
 
 
 def designs(bridge: Bridge) -> dict[str, Design]:
-    """Return the designs by name. "shipped" is whatever canary/prompt generates."""
+    """Return the designs by name. "v1" and "v2" are what canary/prompt generates."""
 
     def stated(codec: Codec, *, dense: bool) -> Design:
         def prompt(marker_id: int, size: int) -> str:
-            probe = bridge.write(marker_id, size, RANDOM_FORM)
+            probe = bridge.write(marker_id, size, RANDOM)
             filler = iter(re.findall(r"[A-Z][a-z]+ \w+ed \w+ the \w+ \w+\. ", probe["prompt"]))
             statement = f"The pass phrase is {codec.spell(marker_id)}. "
             text = f"{next(filler)}The opening word is {probe['head']}. "
@@ -99,10 +98,14 @@ def designs(bridge: Bridge) -> dict[str, Design]:
 
         return Design(codec, prompt)
 
+    def generated(version: int) -> Design:
+        return Design(words, lambda seed, size: bridge.write(seed, size, version=version)["prompt"])
+
     words = Words(bridge)
     return {
         "hex-once": stated(Hex(), dense=False),
         "hex-dense": stated(Hex(), dense=True),
         "words-dense": stated(words, dense=True),
-        "shipped": Design(words, lambda marker_id, size: bridge.write(marker_id, size)["prompt"]),
+        "v1": generated(1),
+        "v2": generated(2),
     }

@@ -1,16 +1,27 @@
-"""Prefill and decode as separate workers joined by a paged pool, with two faults."""
+"""Prefill and decode as separate workers joined by a paged pool, and their faults."""
 
 import random
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import cycle
 
+from torch import Tensor
+
+from kvlab.middle import foreign_pages, replace_middle
 from kvlab.model import Model, Prefill, Reply, Sampler
 from kvlab.pool import STAND_IN, Pool
 
-# cloudflare: a prompt too long for the prefill pool is swapped for a stand-in and still
-# decoded. late-write: a cancelled request's transfer lands after its pages have gone to
-# the next request.
-FAULTS = ("none", "cloudflare", "late-write")
+# docs/lab.md describes each. foreign-context is the server's, and the rest are the engine's.
+FAULTS = (
+    "none",
+    "cloudflare",
+    "late-write",
+    "foreign-context",
+    "middle-pages",
+    "mixed-rows",
+    "first-token",
+)
 
 
 class TooLongError(Exception):
@@ -30,14 +41,24 @@ class Settings:
         return self.window * 681_280 // 1_048_576 if self.fault == "cloudflare" else self.window
 
 
+@dataclass(frozen=True)
+class Request:
+    tokens: Sequence[int]
+    allowance: int
+    sampler: Sampler
+    cancelled: Callable[[], bool] = lambda: False
+
+
 class Engine:
-    """Serves one request at a time."""
+    """Serves one batch at a time."""
 
     def __init__(self, model: Model, settings: Settings) -> None:
         self.model = model
         self.settings = settings
         shuffle = random.Random(0) if settings.shuffled else None
         self._pool = Pool(model, 2 * settings.window, settings.page_size, shuffle)
+        self._rng = random.Random(0)
+        self._every_fourth = cycle((False, False, False, True))
         self._in_flight: tuple[list[int], Prefill] | None = None
 
     def admit(self, tokens: Sequence[int]) -> None:
@@ -47,9 +68,41 @@ class Engine:
                 f"However, your request has {len(tokens)} input tokens."
             )
 
+    def serve(self, batch: Sequence[Request]) -> list[Reply | None]:
+        """Prefill the whole batch, then answer each request that is still wanted."""
+        prefills = self._mix([self.prefill(request.tokens) for request in batch])
+        replies: list[Reply | None] = []
+        for request, prefill in zip(batch, prefills, strict=True):
+            if request.cancelled():
+                self.cancel(prefill)
+                replies.append(None)
+                continue
+            # A row that has another's pages has its length too.
+            tokens = prefill.length if self.settings.fault == "mixed-rows" else len(request.tokens)
+            replies.append(self.decode(prefill, tokens, request.allowance, request.sampler))
+        return replies
+
     def prefill(self, tokens: Sequence[int]) -> Prefill:
         fits = len(tokens) <= self.settings.prefill_tokens
-        return self.model.prefill(tokens if fits else STAND_IN)
+        prefill = self.model.prefill(tokens if fits else STAND_IN)
+        if self.settings.fault == "middle-pages":
+            size = self.settings.page_size
+            return replace_middle(self.model, tokens, prefill, self._foreign, size, self._rng)
+        return prefill
+
+    @cached_property
+    def _foreign(self) -> Tensor:
+        return foreign_pages(self.model, self.settings.window)
+
+    def _mix(self, rows: list[Prefill]) -> list[Prefill]:
+        if self.settings.fault == "mixed-rows":
+            return [replace(row, kv=rows[-1].kv) for row in rows]
+        if self.settings.fault == "first-token" and len(rows) > 1:
+            return [
+                replace(row, logits=rows[i - 1].logits) if next(self._every_fourth) else row
+                for i, row in enumerate(rows)
+            ]
+        return rows
 
     def cancel(self, prefill: Prefill) -> None:
         """Free the pages of a request whose client left before its first token."""

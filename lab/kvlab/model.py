@@ -1,10 +1,10 @@
-"""A Llama-family model whose keys and values are plain tensors that the caller owns.
+"""A causal model whose keys and values are plain tensors that the caller owns.
 
-transformers supplies the weights and the tokeniser. The forward pass is written out
-because the lab must hand the model a cache that it never computed.
+transformers runs everything but attention. That is written out, because the lab must
+hand the model a cache that it never computed.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -12,11 +12,18 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention
-from transformers import AutoModelForCausalLM, AutoTokenizer
+from transformers import AttentionInterface, AutoModelForCausalLM, AutoTokenizer
 
 SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 LARGER_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 LARGEST_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+GRANITE = "ibm-granite/granite-4.0-350m"
+OLMO = "allenai/OLMo-2-0425-1B-Instruct"
+
+TOP_LOGPROBS = 20  # the most that OpenAI's API gives
+
+# One layer's attention, from its number, its queries, keys and values, and its scale.
+Attend = Callable[[int, Tensor, Tensor, Tensor, float], Tensor]
 
 
 @dataclass(frozen=True)
@@ -44,23 +51,36 @@ class Prefill:
 
 
 @dataclass(frozen=True)
+class Choice:
+    """One token of a reply, and the likeliest tokens for its place."""
+
+    token: int
+    logprob: float
+    top: dict[int, float]  # best first
+
+
+@dataclass(frozen=True)
 class Reply:
     text: str
-    tokens: int
+    choices: Sequence[Choice]
     stopped: bool  # before the allowance ran out
     kv: Tensor  # of the reply's own tokens
 
 
 class Model:
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, precision: str = "float32") -> None:
         torch.set_grad_enabled(False)
+        AttentionInterface.register("lab", _attention)
         self.name = name
         self.tokenizer: Any = AutoTokenizer.from_pretrained(name)
-        self.net: Any = AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)
+        self.net: Any = AutoModelForCausalLM.from_pretrained(
+            name, dtype=precision, attn_implementation="lab"
+        )
         self.net.requires_grad_(False)
         config = self.net.config
-        if config.model_type != "llama":
-            raise ValueError(f"{name} is a {config.model_type} model; the lab runs llama ones")
+        for kind in getattr(config, "layer_types", None) or ():
+            if kind not in ("attention", "full_attention"):
+                raise ValueError(f"{name} has {kind} layers; the lab runs only full attention")
         if torch.backends.mkldnn.is_available():
             for module in self.net.modules():
                 if isinstance(module, torch.nn.Linear):
@@ -78,16 +98,23 @@ class Model:
     def empty_kv(self, tokens: int, *batch: int) -> Tensor:
         return torch.zeros(self._layers, 2, *batch, self._heads, tokens, self._channels)
 
-    def prefill(self, tokens: Sequence[int]) -> Prefill:
-        kv = self.empty_kv(len(tokens))
-        x = self.net.model.embed_tokens(torch.tensor([tokens]))
-        angles = self.net.model.rotary_emb(x, torch.arange(len(tokens))[None])
-        for i, layer in enumerate(self.net.model.layers):
-            q, k, v = self._project(layer, x, angles)
-            kv[i, 0], kv[i, 1] = k[0], v[0]
-            read = scaled_dot_product_attention(q, k, v, is_causal=True, enable_gqa=True)
-            x = _finish_layer(layer, x, read)
-        return Prefill(kv, self._logits(x)[0])
+    def prefill(self, tokens: Sequence[int], cached: Tensor | None = None) -> Prefill:
+        """Compute tokens, trusting cached to be the keys and values of the first of them."""
+        kv, start = self.empty_kv(len(tokens)), 0
+        if cached is not None:
+            start = cached.shape[3]
+            kv[:, :, :, :start] = cached
+        at = torch.arange(len(tokens))
+        visible = at[start:, None] >= at
+
+        def attend(layer: int, q: Tensor, k: Tensor, v: Tensor, scale: float) -> Tensor:
+            keys, values = kv[layer]
+            keys[:, start:], values[:, start:] = k[0], v[0]
+            return scaled_dot_product_attention(
+                q, keys[None], values[None], visible, scale=scale, enable_gqa=True
+            )
+
+        return Prefill(kv, self._run(torch.tensor([tokens[start:]]), at[None, start:], attend)[0])
 
     def decode(
         self,
@@ -107,7 +134,7 @@ class Model:
             cache[:, :, row, :, start - p.length : start] = p.kv
 
         eos = self.tokenizer.eos_token_id
-        said: list[list[int]] = [[] for _ in batch]
+        said: list[list[Choice]] = [[] for _ in batch]
         live = torch.arange(len(batch))
         logits = torch.stack([p.logits for p in batch])
         for step in range(allowance):
@@ -116,55 +143,72 @@ class Model:
             live, tokens = live[going], tokens[going]
             if len(live) == 0:
                 break
-            for row, token in zip(live.tolist(), tokens.tolist(), strict=True):
-                said[row].append(token)
+            for row, token, odds in zip(live.tolist(), tokens.tolist(), logits[going], strict=True):
+                said[row].append(choice(odds, token))
             logits = self._step(cache, live, tokens, lengths[live] + step, start + step)
         return [
             Reply(
-                self.tokenizer.decode(ids, skip_special_tokens=True),
-                len(ids),
-                len(ids) < allowance,
-                cache[:, :, row, :, start : start + len(ids)].clone(),
+                self._spell(choices),
+                choices,
+                len(choices) < allowance,
+                cache[:, :, row, :, start : start + len(choices)].clone(),
             )
-            for row, ids in enumerate(said)
+            for row, choices in enumerate(said)
         ]
 
-    def _holds(self, ids: list[int], texts: Sequence[str]) -> bool:
-        said = self.tokenizer.decode(ids)
+    def _spell(self, choices: Sequence[Choice]) -> str:
+        return str(self.tokenizer.decode([c.token for c in choices], skip_special_tokens=True))
+
+    def _holds(self, choices: Sequence[Choice], texts: Sequence[str]) -> bool:
+        said = self._spell(choices)
         return any(text in said for text in texts)
 
     def _step(self, cache: Tensor, rows: Tensor, tokens: Tensor, at: Tensor, slot: int) -> Tensor:
         """Run one token for each of rows, at its position, appending its KV at slot."""
-        x = self.net.model.embed_tokens(tokens[:, None])
-        angles = self.net.model.rotary_emb(x, at[:, None])
         spans = [(r, slot - p) for r, p in zip(rows.tolist(), at.tolist(), strict=True)]
-        for layer, (keys, values) in zip(self.net.model.layers, cache, strict=True):
-            q, k, v = self._project(layer, x, angles)
+
+        def attend(layer: int, q: Tensor, k: Tensor, v: Tensor, scale: float) -> Tensor:
+            keys, values = cache[layer, :, :, :, : slot + 1]
             keys[rows, :, slot], values[rows, :, slot] = k[:, :, 0], v[:, :, 0]
             # The query heads that share a KV head are read as one short sequence.
             grouped = q.reshape(len(rows), 1, self._heads, -1, self._channels)
             read = [
                 scaled_dot_product_attention(
-                    query, keys[None, row, :, lo : slot + 1], values[None, row, :, lo : slot + 1]
+                    query, keys[None, row, :, lo:], values[None, row, :, lo:], scale=scale
                 )
                 for query, (row, lo) in zip(grouped, spans, strict=True)
             ]
-            x = _finish_layer(layer, x, torch.cat(read).reshape(q.shape))
-        return self._logits(x)
+            return torch.cat(read).reshape(q.shape)
 
-    def _project(
-        self, layer: Any, x: Tensor, angles: tuple[Tensor, Tensor]
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        attention, normed = layer.self_attn, layer.input_layernorm(x)
-        q, k, v = (
-            project(normed).unflatten(-1, (-1, self._channels)).transpose(1, 2)
-            for project in (attention.q_proj, attention.k_proj, attention.v_proj)
-        )
-        return _rotate(q, *angles), _rotate(k, *angles), v
+        return self._run(tokens[:, None], at[:, None], attend)
 
-    def _logits(self, x: Tensor) -> Tensor:
-        logits: Tensor = self.net.lm_head(self.net.model.norm(x[:, -1]))
+    def _run(self, tokens: Tensor, at: Tensor, attend: Attend) -> Tensor:
+        """Return the logits after each row of tokens."""
+        out = self.net(tokens, position_ids=at, use_cache=False, logits_to_keep=1, attend=attend)
+        logits: Tensor = out.logits[:, -1].float()
         return logits
+
+
+def choice(logits: Tensor, token: int) -> Choice:
+    logprobs = logits.log_softmax(dim=-1)
+    best, tokens = logprobs.topk(TOP_LOGPROBS)
+    top = dict(zip(tokens.tolist(), best.tolist(), strict=True))
+    return Choice(token, float(logprobs[token]), top)
+
+
+def _attention(
+    module: Any,
+    q: Tensor,
+    k: Tensor,
+    v: Tensor,
+    _mask: None,
+    *,
+    attend: Attend,
+    scaling: float,
+    **_: object,
+) -> tuple[Tensor, None]:
+    read = attend(module.layer_idx, q.float(), k.float(), v.float(), scaling)
+    return read.transpose(1, 2).to(q.dtype), None
 
 
 def _prepack(linear: Any) -> None:
@@ -179,17 +223,6 @@ def _prepack(linear: Any) -> None:
         algorithm="",
     )
     linear.weight = None  # Two copies of the largest model would take 14 GB.
-
-
-def _rotate(x: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
-    low, high = x.chunk(2, dim=-1)
-    return x * cos[:, None] + torch.cat((-high, low), dim=-1) * sin[:, None]
-
-
-def _finish_layer(layer: Any, x: Tensor, read: Tensor) -> Tensor:
-    x = x + layer.self_attn.o_proj(read.transpose(1, 2).flatten(2))
-    out: Tensor = x + layer.mlp(layer.post_attention_layernorm(x))
-    return out
 
 
 def _sample(logits: Tensor, sampler: Sampler) -> Tensor:

@@ -2,6 +2,21 @@
 
 import random
 
+QUESTION_TOKENS = 48  # at a prompt's end
+
+
+def middle_run(tokens: int, page_size: int, rng: random.Random) -> range:
+    """Return the slots of a quarter of a prompt's pages, all in a row.
+
+    They spare its first page and its question, so a short prompt has none.
+    """
+    pages = round(tokens / page_size / 4)
+    last_start = (tokens - QUESTION_TOKENS) // page_size - pages
+    if last_start < 1:
+        return range(0)
+    start = rng.randint(1, last_start)
+    return range(start * page_size, (start + pages) * page_size)
+
 
 class PoolFullError(Exception):
     pass

@@ -5,23 +5,66 @@ import json
 import select
 import threading
 import uuid
+from collections import deque
+from collections.abc import Sequence
+from concurrent.futures import Future
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
-from kvlab.engine import FAULTS, Engine, Settings, TooLongError
+from kvlab import logprobs
+from kvlab.engine import FAULTS, Engine, Request, Settings, TooLongError
+from kvlab.memory import Memory, Message
 from kvlab.model import SAMPLERS, SMALL_MODEL, Model, Reply, Sampler
 
 MAX_BODY = 1 << 20
+BATCH = 8
 
 
 class Server(ThreadingHTTPServer):
-    """Takes any key: the faults do not care whose pages they read."""
+    """Takes any key, and treats each as a tenant. Requests that wait together are a batch."""
+
+    request_queue_size = 64  # so that a burst's connections all open at once
 
     def __init__(self, engine: Engine, port: int = 0) -> None:
         super().__init__(("127.0.0.1", port), _Handler)
         self.engine = engine
-        self.turn = threading.Lock()
+        self._memory = Memory()
+        self._encoding = threading.Lock()
+        self._turn = threading.Lock()
+        self._waiting: deque[tuple[Request, Future[Reply | None]]] = deque()
+
+    def encode(self, tenant: str, messages: Sequence[Message], allowance: int) -> list[int]:
+        """Return the tokens that the engine gets. A note that leaves no room is dropped."""
+        model, settings = self.engine.model, self.engine.settings
+        with self._encoding:
+            tokens = model.encode(messages)
+            self.engine.admit(tokens)
+            if settings.fault != "foreign-context":
+                return tokens
+            noted = model.encode(self._memory.recall(tenant, messages))
+        return noted if len(noted) + allowance <= settings.window else tokens
+
+    def complete(self, request: Request) -> Reply | None:
+        """Wait for the reply. Whichever thread has the turn serves those that wait."""
+        answer: Future[Reply | None] = Future()
+        self._waiting.append((request, answer))
+        while not answer.done():
+            with self._turn:
+                if not answer.done():
+                    self._serve_batch()
+        return answer.result()
+
+    def _serve_batch(self) -> None:
+        batch = [self._waiting.popleft() for _ in range(min(BATCH, len(self._waiting)))]
+        try:
+            replies = self.engine.serve([request for request, _ in batch])
+        except Exception as error:
+            for _, answer in batch:
+                answer.set_exception(error)
+        else:
+            for (_, answer), reply in zip(batch, replies, strict=True):
+                answer.set_result(reply)
 
     @property
     def url(self) -> str:
@@ -43,25 +86,21 @@ class _Handler(BaseHTTPRequestHandler):
         if self.path != "/v1/chat/completions":
             self._refuse(404, "not_found", "no such path")
             return
-        engine = self.server.engine
         try:
             request = self._read_request()
-            tokens = engine.model.encode(request["messages"])
             allowance, sampler = _decoding(request)
-            engine.admit(tokens)
+            top = logprobs.wanted(request)
+            tenant = self.headers.get("Authorization", "")
+            tokens = self.server.encode(tenant, request["messages"], allowance)
         except TooLongError as error:
             self._refuse(400, "context_length_exceeded", str(error))
             return
-        except (ValueError, KeyError, TypeError) as error:
+        except (ValueError, LookupError, TypeError, AttributeError) as error:
             self._refuse(400, "invalid_request", f"cannot read the request: {error!r}")
             return
-        with self.server.turn:
-            prefill = engine.prefill(tokens)
-            if self._client_left():
-                engine.cancel(prefill)
-                return
-            reply = engine.decode(prefill, len(tokens), allowance, sampler)
-        self._answer(reply, len(tokens), streamed=bool(request.get("stream")))
+        reply = self.server.complete(Request(tokens, allowance, sampler, self._client_left))
+        if reply:
+            self._answer(reply, len(tokens), top, streamed=bool(request.get("stream")))
 
     def _read_request(self) -> Any:
         size = int(self.headers.get("Content-Length", 0))
@@ -73,23 +112,25 @@ class _Handler(BaseHTTPRequestHandler):
         """With its request read, a connection turns readable only when it closes."""
         return bool(select.select([self.connection], [], [], 0)[0])
 
-    def _answer(self, reply: Reply, prompt_tokens: int, *, streamed: bool) -> None:
+    def _answer(self, reply: Reply, prompt_tokens: int, top: int | None, *, streamed: bool) -> None:
+        model = self.server.engine.model
         message = {"role": "assistant", "content": reply.text}
         body = {
             "id": f"chatcmpl-{uuid.uuid4().hex}",
             "object": "chat.completion.chunk" if streamed else "chat.completion",
-            "model": self.server.engine.model.name,
+            "model": model.name,
             "choices": [
                 {
                     "index": 0,
                     "delta" if streamed else "message": message,
+                    "logprobs": None if top is None else logprobs.describe(model, reply, top),
                     "finish_reason": "stop" if reply.stopped else "length",
                 }
             ],
             "usage": {
                 "prompt_tokens": prompt_tokens,
-                "completion_tokens": reply.tokens,
-                "total_tokens": prompt_tokens + reply.tokens,
+                "completion_tokens": len(reply.choices),
+                "total_tokens": prompt_tokens + len(reply.choices),
             },
         }
         if streamed:
@@ -129,6 +170,7 @@ def _decoding(request: Any) -> tuple[int, Sampler]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default=SMALL_MODEL)
+    parser.add_argument("--precision", choices=("float32", "bfloat16"), default="float32")
     parser.add_argument("--port", type=int, default=8000)
     parser.add_argument("--fault", choices=FAULTS, default="none")
     parser.add_argument("--window", type=int, default=Settings.window)
@@ -138,7 +180,7 @@ def main() -> None:
     if not 0 < args.page_size <= args.window:
         parser.error("--page-size must be from 1 to --window")
     settings = Settings(args.window, args.page_size, args.shuffled, args.fault)
-    with Server(Engine(Model(args.model), settings), args.port) as server:
+    with Server(Engine(Model(args.model, args.precision), settings), args.port) as server:
         print(f"serving {args.model} at {server.url}", flush=True)
         server.serve_forever()
 

@@ -14,7 +14,7 @@ def test_wilson_interval(hits, trials, interval):
 
 
 def test_saved_counts_load_unchanged(tmp_path):
-    cell = counts.Cell("m", "shipped", "greedy", "cloudflare", 64, True, 10)
+    cell = counts.Cell("m", "v1", "greedy", "cloudflare", 64, True, 10)
     saved = {cell: Counter(trials=10, leak=5)}
     counts.save(tmp_path / "counts.csv", saved)
     assert counts.load(tmp_path / "counts.csv") == saved

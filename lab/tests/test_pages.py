@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from kvlab.pages import Allocator, PoolFullError
+from kvlab.pages import Allocator, PoolFullError, middle_run
 
 
 def test_the_latest_freed_pages_go_out_first():
@@ -28,3 +28,9 @@ def test_a_full_pool_refuses_and_keeps_its_pages():
 
 def test_slots_follow_the_block_table():
     assert Allocator(8, page_size=2).slots([5, 1], 3) == [10, 11, 2]
+
+
+def test_a_middle_run_is_a_quarter_and_spares_both_ends():
+    runs = {middle_run(320, 16, random.Random(seed)) for seed in range(200)}
+    assert runs == {range(start, start + 80) for start in range(16, 193, 16)}
+    assert not middle_run(60, 16, random.Random(0))
