@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"net/url"
@@ -12,7 +11,6 @@ import (
 
 	"github.com/gofrs/flock"
 	"github.com/riverqueue/river/riverdriver/riversqlite"
-	_ "modernc.org/sqlite" // Registers the driver.
 )
 
 // EmbeddedFile is the name of the embedded database in the data folder.
@@ -42,12 +40,12 @@ func (s *Store) openSQLite(ctx context.Context, cfg Config) error {
 	// secure_delete overwrites erased replies; otherwise they would linger in free pages.
 	const pragmas = "_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)&_pragma=foreign_keys(1)&_pragma=secure_delete(1)"
 	dsn := (&url.URL{Scheme: "file", Path: path, RawQuery: pragmas}).String()
-	if s.db, err = sql.Open("sqlite", dsn+"&_txlock=immediate"); err != nil {
+	if s.db, err = openCaching(dsn + "&_txlock=immediate"); err != nil {
 		return fmt.Errorf("open %s: %w", path, err)
 	}
 	s.db.SetMaxOpenConns(1)
 	s.closers = append(s.closers, s.db.Close)
-	if s.read, err = sql.Open("sqlite", dsn+"&_pragma=query_only(1)"); err != nil {
+	if s.read, err = openCaching(dsn + "&_pragma=query_only(1)"); err != nil {
 		return fmt.Errorf("open %s: %w", path, err)
 	}
 	s.read.SetMaxOpenConns(sqliteReaders)
