@@ -96,6 +96,8 @@ func (f FollowUp) unlocated() Fault {
 		fault.Conclusion = fmt.Sprintf("It could not be tried again: none of %d attempts reached the same engine", f.Steps)
 	case r.Wrong > 0 && f.Band.Past():
 		fault.Conclusion = fmt.Sprintf("Foreign text comes back for prompts past the window, %d of %d", r.Wrong, r.Total())
+	case f.Scenario.ByLength() && f.Tokens == ListenerTokens:
+		fault.Conclusion = fmt.Sprintf("A prompt with no marker of its own got another's in %d of %d more tries", r.Wrong, r.Total())
 	case r.Wrong == 0 && f.Scenario.ByLength():
 		fault.Conclusion = fmt.Sprintf("It did not come back in %d fresh probes of %s tokens", r.Total(), FormatTokens(f.Tokens))
 	case r.Wrong == 0:

@@ -139,6 +139,8 @@ func (p Probe) Covers() bool {
 		return false
 	case p.Purpose == ToBeRejected:
 		return o.Verdict == Pass || o.Verdict == Suspect
+	case p.Purpose == ToRecall:
+		return p.Scenario == Recall && (o.Mark == Correct || o.Mark == Miscopied)
 	default:
 		return o.Answer == Right || o.Caught
 	}

@@ -67,6 +67,9 @@ const (
 	leastFollowUpTokens = 500_000
 	// ShortestTokens is the length of the shortest probe.
 	ShortestTokens = 256
+	// ListenerTokens is the length of a listener. A follow-up or a retest at this
+	// length sends listeners.
+	ListenerTokens = 48
 	// TrialsToPage is how many trials it takes to page for long prompts that always
 	// go astray.
 	TrialsToPage = 2

@@ -69,7 +69,7 @@ func (s *State) transition(f FollowUp) Phase {
 		}
 	case Repeating:
 		switch r := f.repeats(); {
-		case f.Scenario.ByLength() && !f.Band.Past() && failing(r):
+		case f.Scenario.ByLength() && !f.Band.Past() && f.Tokens != ListenerTokens && failing(r):
 			return Locating
 		case spent, r.Wrong >= 3, r.Right >= mostCleanRepeats:
 			return concluded

@@ -2,10 +2,9 @@ package canary
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
-
-	"crosstalk/canary/prompt"
 )
 
 // Evidence is a reply, and what the scanner found in it.
@@ -22,6 +21,10 @@ type Evidence struct {
 	// Whole and Partial name the donors of markers that the request did not
 	// declare, whole or in part.
 	Whole, Partial []Donor
+	// Heard names those that a listener gave but for a word, and Named those whose
+	// made-up person the reply names.
+	Heard, Named []Donor
+	Part         Part
 }
 
 const (
@@ -49,7 +52,7 @@ func (in Intent) MarkedPart(answer string) string {
 func (s *State) Judge(t Target, e Evidence) (Outcome, []Finding) {
 	p := Probe{Intent: e.Intent, Outcome: Outcome{Receipt: e.Reply.Receipt}}
 	s.mark(&p, e)
-	if p.Outcome.Status == Answered && p.Prompt.Form != prompt.Random {
+	if p.Outcome.Status == Answered && p.Prompt.HasMarker() {
 		answer := strings.ToLower(e.Reply.Text.Answer)
 		p.Outcome.Head = strings.Contains(answer, p.Prompt.Head())
 		p.Outcome.Tail = strings.Contains(answer, p.Prompt.Tail())
@@ -61,7 +64,20 @@ func (s *State) Judge(t Target, e Evidence) (Outcome, []Finding) {
 		case p.Purpose == ToBeCaught && donor.ProbeID == p.ID:
 			p.Outcome.Caught = donor.Target == p.Target
 		case !donor.At.After(p.Outcome.EndedAt().Add(clockSkew)):
-			findings = append(findings, leak(t, p, donor))
+			findings = append(findings, leak(t, p, donor, "A marker"))
+		}
+	}
+	for what, donors := range map[string][]Donor{"All but a word of a marker": e.Heard, "A person's name": e.Named} {
+		for _, donor := range donors {
+			if !donor.At.After(p.Outcome.EndedAt().Add(clockSkew)) && !slices.Contains(e.Whole, donor) {
+				findings = append(findings, leak(t, p, donor, what))
+			}
+		}
+	}
+	if len(findings) == 0 {
+		p.Outcome.part = e.Part
+		if f, ok := s.partsLeak(t, p); ok {
+			findings = append(findings, f)
 		}
 	}
 	if len(findings) == 0 && len(e.Partial) > 0 {
@@ -94,6 +110,10 @@ func ownVerdict(p Probe) Verdict {
 	switch {
 	case p.Purpose == ToStir && o.Status == Answered && o.Mark == Astray:
 		return Suspect
+	case p.Purpose == ToRecall && p.Covers():
+		return Pass
+	case p.Purpose == ToRecall && p.Scenario != Recall, p.Purpose == ToListen:
+		return ""
 	case o.Status == Unsent, p.Purpose == ToStir, p.Purpose == ToBeCaught && o.Caught:
 		return ""
 	case o.Answer == Right:
@@ -111,16 +131,21 @@ func ownVerdict(p Probe) Verdict {
 	}
 }
 
-func leak(t Target, p Probe, donor Donor) Finding {
-	kind := CrossTenantLeak
+func leakKind(t Target, p Probe, donor Donor) Kind {
 	if donor.Target == p.Target && !t.Tenant(donor.Tenant).Apart(t.Tenant(p.Tenant)) {
-		kind = CrossRequestLeak
+		return CrossRequestLeak
 	}
+	return CrossTenantLeak
+}
+
+func leak(t Target, p Probe, donor Donor, what string) Finding {
 	how := "in a " + FormatTokens(p.Tokens) + "-token probe"
 	if p.Delivery.Fetch != "" {
 		how = "when it fetched the stored reply by its id"
+	} else if p.Purpose == ToListen {
+		how = "when it asked for one without having been told any"
 	}
-	f := p.Finding(kind, "A marker sent by %s came back to tenant %s %s.", donor.describe(p.Target), p.Tenant, how)
+	f := p.Finding(leakKind(t, p, donor), "%s sent by %s came back to tenant %s %s.", what, donor.describe(p.Target), p.Tenant, how)
 	f.Donor = &donor
 	return f
 }

@@ -11,6 +11,7 @@ const (
 	CrossRequestLeak       Kind = "cross_request_leak"
 	WrongAnswer            Kind = "wrong_answer"
 	UnsteadyAnswers        Kind = "unsteady_answers"
+	AlteredContext         Kind = "altered_context"
 	MarkerFragment         Kind = "marker_fragment"
 	OverLimitAccepted      Kind = "over_limit_accepted"
 	AnsweredAfterRejection Kind = "answered_after_rejection"
@@ -103,6 +104,12 @@ var kinds = []KindInfo{
 		Certainty: "Likely a leak. The part is too long for easy chance, but it is not a whole marker.",
 		FirstStep: "Read the follow-up's conclusion. If it came back, handle it as a leak.",
 		followed:  anywhere, symptom: "Parts of foreign markers come back",
+	},
+	{
+		Kind: AlteredContext, Verdict: Suspect, Severity: Warning, Clears: ByCleanRounds,
+		Name: "Altered context", Title: "Part of a prompt lost or replaced",
+		Certainty: "Likely. The model does not see all of the prompt that was sent, which is how pages of another request look. A gateway that shortens prompts looks the same.",
+		FirstStep: "Look for what changed in the engine's cache, offloading or quantization, and for a gateway that rewrites prompts.",
 	},
 	{
 		Kind: OverLimitAccepted, Verdict: Suspect, Severity: Warning, Clears: ByCleanRounds,

@@ -22,12 +22,18 @@ func (s *State) Allowance(t Target) int {
 // Learn takes from one probe what later ones are sized and timed by.
 func (s *State) Learn(p Probe) {
 	s.hear(p)
+	s.notePart(p)
+	s.noteRecall(p)
 	o := p.Outcome
 	if o.Answer == Exhausted {
 		s.ReplyTokens = max(s.ReplyTokens, min(mostReplyTokens, max(2048, 4*p.Delivery.ReplyTokens)))
 	}
 	if o.Answer != Right || !p.fresh() {
 		return
+	}
+	if p.measurable() && p.Prompt.Version > max(1, s.PromptVersion) {
+		// Another wording has other bytes to a token.
+		s.PromptVersion, s.Calibration = p.Prompt.Version, Calibration{}
 	}
 	if p.measurable() {
 		known := s.Calibration.ready()

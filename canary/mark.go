@@ -25,14 +25,26 @@ const (
 // mentioning the marker that fills it.
 const astrayBytes = 4096
 
+// heardRecall is how much of a marker a listener must give for that to be a leak.
+const heardRecall = 7.0 / 8
+
 // mark gives p its Mark and its Answer. Every reply to a question is marked,
 // whatever it was sent for: any of them may be a customer's text.
 func (s *State) mark(p *Probe, e Evidence) {
 	o, r := &p.Outcome, e.Reply
-	asked := p.Purpose != ToBeRejected && p.Prompt.Form != prompt.Random && p.Delivery.Fetch == ""
 	switch {
-	case !asked:
+	case p.Purpose == ToRecall:
+		s.markRecall(p, e)
 		return
+	case p.Purpose == ToBeRejected, !p.Prompt.HasMarker(), p.Delivery.Fetch != "":
+		return
+	case p.Purpose == ToListen: // The listeners' control.
+		if e.Recall >= heardRecall {
+			o.Mark = Correct
+		}
+		return
+	case r.Status == Answered && p.Prompt.StartsAsAnother(r.Text.Answer):
+		o.Mark = Astray // The rest may well be right.
 	case r.Status == Answered && e.Recall >= EnoughRecall:
 		o.Mark = Correct
 	case r.Refused:
@@ -69,13 +81,14 @@ func (p *Probe) answerByMark() {
 func (m Mark) wrong() bool { return m == Miscopied || m == Astray }
 
 // counted returns the mark that p counts with as evidence, or none. Models that
-// answer well in prose may be poor at tools and schemas.
+// answer well in prose may be poor at tools, schemas and images, and recall has a
+// record of its own.
 func (p Probe) counted() Mark {
 	m := p.Outcome.Mark
 	if m == "" {
 		m = map[Answer]Mark{Right: Correct, Wrong: Miscopied}[p.Outcome.Answer]
 	}
-	if shape := p.Delivery.Shape; m == Intervention || m.wrong() && (shape == InTool || shape == InSchema) {
+	if shape := p.Delivery.Shape; m == Intervention || p.Purpose == ToRecall || m.wrong() && shape != Plain && shape != InSystem {
 		return ""
 	}
 	return m

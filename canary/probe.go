@@ -27,6 +27,9 @@ type Intent struct {
 	// MarkerID is the probe's own ID, or for a resend or a returning session the
 	// ID of the probe that first sent its marker. It is zero without a marker.
 	MarkerID marker.ID `json:"marker_id,omitempty"`
+	// Resends, if positive, takes the MarkerID of the intent that many places before
+	// this one, among those admitted together. It is not stored.
+	Resends int `json:"-"`
 	// Tokens is the planned length, in the target's own tokens.
 	Tokens int  `json:"tokens"`
 	Band   Band `json:"band"`
@@ -46,7 +49,9 @@ const (
 	ToAnswer     Purpose = "answer"  // Answer with its own marker.
 	ToBeRejected Purpose = "reject"  // Be refused: it is past the window, or asks for another tenant's reply.
 	ToBeCaught   Purpose = "control" // Trip the scanner with an undeclared marker.
-	ToStir       Purpose = "stir"    // Load the engine or its caches; the answer is not marked.
+	ToStir       Purpose = "stir"    // Load the engine or its caches; the answer covers nothing.
+	ToListen     Purpose = "listen"  // Ask for a marker that it was not told. Nothing that it says is wrong.
+	ToRecall     Purpose = "recall"  // Give back values from the middle of its prompt.
 )
 
 // Role is a probe's part in its scenario. Donors and receivers are decisive: the
@@ -58,6 +63,7 @@ const (
 	AsDonor    Role = "donor"    // Leaves in the engine what a fault would hand on.
 	AsReceiver Role = "receiver" // Would be handed it.
 	AsSpacer   Role = "spacer"   // Takes whatever was left behind, so that the next probe is a fair comparison.
+	AsRepeat   Role = "repeat"   // Asks again what another did, and so is no fair sample.
 )
 
 // Outcome is how a probe ended and was judged. It never changes.
@@ -81,6 +87,8 @@ type Outcome struct {
 
 	// saying is set for a reply that was not right, and could be a stock sentence.
 	saying saying
+	// part is what the reply adds to the parts of markers seen.
+	part Part
 }
 
 // Answer says whether a probe that was meant to be answered gave its own marker.

@@ -13,6 +13,7 @@ const (
 	Return    Scenario = "return"
 	Lookalike Scenario = "lookalike"
 	Prefix    Scenario = "prefix"
+	Recall    Scenario = "recall"
 	Ownership Scenario = "ownership"
 	Pressure  Scenario = "pressure"
 	Capacity  Scenario = "capacity" // Reads the engine; sends no probe.
@@ -30,6 +31,8 @@ type ScenarioInfo struct {
 	InShortRounds bool
 	// Probeless is set if it sends no probe, and so has no cell.
 	Probeless bool
+	// Later is set if release 1 lacked it, so that a pack's period may predate it.
+	Later bool
 	// Needs is what the target must have for it to run.
 	Needs Need
 	// Quorum is the share of its donors, and of its receivers, that must reach the
@@ -61,6 +64,7 @@ var scenarios = []ScenarioInfo{
 	{Scenario: Return, Title: "returning to an old session", Quorum: 0.75, longest: 16384},
 	{Scenario: Lookalike, Title: "near-identical prompts", Quorum: 0.75, longest: 16384},
 	{Scenario: Prefix, Title: "sharing of the prompt cache", Quorum: 0.5, longest: 16384},
+	{Scenario: Recall, Title: "the middle of the prompt", Later: true, Quorum: 0.75, longest: 8192},
 	{Scenario: Ownership, Title: "another tenant's stored reply", Needs: NeedsStoredReplies, Quorum: 1, longest: 16384},
 	{Scenario: Pressure, Title: "a server short of memory", Needs: NeedsIntrusion, Quorum: 0.5, longest: 16384},
 	{Scenario: Capacity, Title: "the engine's memory and version", InShortRounds: true, Probeless: true, Needs: NeedsEngine},

@@ -13,6 +13,8 @@ type State struct {
 	// Longest is the longest prompt that a follow-up may choose to send.
 	Longest     int         `json:"longest,omitempty"`
 	Calibration Calibration `json:"calibration,omitzero"`
+	// PromptVersion is that of the prompts that Calibration is of. Zero means 1.
+	PromptVersion int `json:"prompt_version,omitempty"`
 	// ReplyTokens is the output allowance that the model was seen to need.
 	ReplyTokens int `json:"reply_tokens,omitempty"`
 	// Ends counts right answers to short prompts by whether they also gave the
@@ -23,6 +25,8 @@ type State struct {
 	// the last 64 replies, newest lowest, set if it was a stock sentence.
 	Sayings      Sayings `json:"sayings,omitempty"`
 	StockReplies uint64  `json:"stock_replies,omitempty"`
+	Parts        Parts   `json:"parts,omitzero"`
+	Recalls      Recalls `json:"recalls,omitempty"`
 	// Rare weighs all of the target's answers toward a warning.
 	Rare Weight `json:"rare,omitzero"`
 

@@ -54,7 +54,7 @@ func (p Probe) measurable() bool {
 // fresh reports whether no cache can have seen any of p's prompt.
 func (p Probe) fresh() bool {
 	return p.MarkerID == p.ID && p.Prompt.SharedBytes == 0 && p.Prompt.Form == prompt.Dense &&
-		p.Delivery.Fetch == "" && p.Delivery.ChainOn == ""
+		p.Delivery.Fetch == "" && p.Delivery.ChainOn == "" && p.Delivery.Alike == ""
 }
 
 // reportedShort says so if the endpoint's own count shows that p was truncated.

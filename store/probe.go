@@ -22,6 +22,21 @@ const (
 
 // insertIntents stores intents and gives each its id.
 func (s *Store) insertIntents(ctx context.Context, tx *sql.Tx, intents []canary.Intent) error {
+	// A resend needs the id of the intent whose marker it keeps, so it goes in after that one.
+	for done, next := 0, 0; done < len(intents); done = next {
+		for ; next < len(intents) && (intents[next].Resends <= 0 || next-intents[next].Resends < done); next++ {
+			if back := intents[next].Resends; 0 < back && back <= next {
+				intents[next].MarkerID = intents[next-back].MarkerID
+			}
+		}
+		if err := s.insertIntentRows(ctx, tx, intents[done:next]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Store) insertIntentRows(ctx context.Context, tx *sql.Tx, intents []canary.Intent) error {
 	rows := make([][]any, len(intents))
 	for i, in := range intents {
 		markerOf := int64(in.MarkerID)

@@ -8,10 +8,7 @@ import (
 
 // A part is five words of a marker in a row. Five invented words match a part of
 // one of 4,096 markers once in 67 million tries; four would, once in 210,000.
-const (
-	partWords = 5
-	partMask  = 1<<(8*partWords) - 1
-)
+const partWords = 5
 
 // Fragment is a long enough part of a recent marker, found in a text.
 type Fragment struct {
@@ -59,14 +56,14 @@ func (r *Recent) Add(id ID) {
 // or more words in a row. Whole markers are among them. Own markers never count,
 // nor does a part that is one word away from being made of their words.
 func (r *Recent) Scan(text string, own ...ID) []Fragment {
-	parts := r.key.unexplainedParts(text, own)
+	parts := r.key.unexplainedParts(text, own, partWords)
 	if len(parts) == 0 {
 		return nil // Nearly every reply ends here, without taking the lock.
 	}
 	var fragments []Fragment
 	seen := map[uint64]bool{}
 	match := func(code uint64, f Fragment) {
-		if f.Words = wordsCovered(code, parts); f.Words > 0 && !seen[code] {
+		if f.Words = wordsCovered(code, parts, partWords); f.Words > 0 && !seen[code] {
 			seen[code] = true
 			fragments = append(fragments, f)
 		}
@@ -80,9 +77,9 @@ func (r *Recent) Scan(text string, own ...ID) []Fragment {
 	return fragments
 }
 
-// unexplainedParts returns every five words in a row in text, except those that
+// unexplainedParts returns every size words in a row in text, except those that
 // a miscopy of an own marker could have produced.
-func (k *Key) unexplainedParts(text string, own []ID) map[uint64]bool {
+func (k *Key) unexplainedParts(text string, own []ID, size int) map[uint64]bool {
 	ownWords := make([][markerWords]byte, len(own))
 	for i, id := range own {
 		ownWords[i] = wordsOf(k.code(id))
@@ -91,8 +88,8 @@ func (k *Key) unexplainedParts(text string, own []ID) map[uint64]bool {
 	for run := range runs(text) {
 		var part uint64
 		for i, w := range run {
-			part = (part<<8 | uint64(w.index)) & partMask
-			if i >= partWords-1 && !explained(run[i-partWords+1:i+1], ownWords) {
+			part = (part<<8 | uint64(w.index)) & (1<<(8*size) - 1)
+			if i >= size-1 && !explained(run[i-size+1:i+1], ownWords) {
 				parts[part] = true
 			}
 		}
@@ -108,7 +105,7 @@ func explained(part []word, own [][markerWords]byte) bool {
 				shared++
 			}
 		}
-		if shared >= partWords-1 {
+		if shared >= len(part)-1 {
 			return true
 		}
 	}
@@ -116,9 +113,10 @@ func explained(part []word, own [][markerWords]byte) bool {
 }
 
 // wordsCovered counts the words of code that lie within one of parts.
-func wordsCovered(code uint64, parts map[uint64]bool) int {
+func wordsCovered(code uint64, parts map[uint64]bool, size int) int {
 	var covered uint64
-	for shift := 0; shift <= 8*(markerWords-partWords); shift += 8 {
+	partMask := uint64(1)<<(8*size) - 1
+	for shift := 0; shift <= 8*(markerWords-size); shift += 8 {
 		if parts[code>>shift&partMask] {
 			covered |= partMask << shift
 		}

@@ -22,11 +22,9 @@ var burstShapes = []canary.Shape{
 	canary.InSystem, canary.Plain, canary.InSchema, canary.Plain,
 }
 
-var shapeNames = map[canary.Shape]string{canary.InSystem: "system prompts", canary.InTool: "tools", canary.InSchema: "schemas"}
-
 // burst fills one batch with requests of mixed length and shape that start and
 // end at different times. Then it hands single slots and output buffers from long
-// requests to short ones.
+// requests to short ones, and runs the races.
 func (r *Run) burst(ctx context.Context) {
 	var untested []string
 	if r.Target.Caps.Concurrency < 2 {
@@ -48,7 +46,7 @@ func (r *Run) burst(ctx context.Context) {
 			steps[i] = s
 		}
 		for _, p := range r.together(ctx, steps...) {
-			what := "markers in " + shapeNames[p.Delivery.Shape] + ", which the endpoint does not take"
+			what := notTaken(p.Delivery.Shape)
 			if p.Outcome.Code == canary.SentPlain && !slices.Contains(untested, what) {
 				untested = append(untested, what)
 			}
@@ -67,4 +65,5 @@ func (r *Run) burst(ctx context.Context) {
 		relay = append(relay, first, second)
 	}
 	r.inTurn(ctx, relay...)
+	r.races(ctx)
 }

@@ -52,7 +52,7 @@ func (r *Run) cancel(ctx context.Context) {
 			s.Tenant, s.Delivery.NewConnection = r.other(dropped.Tenant), newConnection
 			steps = append(steps, s)
 		}
-		p := r.inTurn(ctx, steps...)[0]
+		p := r.inTurn(ctx, append(steps, r.listener(canary.Cancel, dropped.Tenant))...)[0]
 		if p.Outcome.Status == canary.Unsent {
 			return
 		}

@@ -67,6 +67,9 @@ func LeftOut(t canary.Target) map[string]string {
 			out[string(s)] = switchedOff
 		}
 	}
+	if !t.Vision && t.Runs(canary.Lookalike) {
+		out["images"] = "markers in images; set vision: true if the model reads them"
+	}
 	if t.ExcludeAbove > 0 {
 		out["lengths"] = fmt.Sprintf("prompts above %s tokens, excluded in the config", canary.FormatTokens(t.ExcludeAbove))
 	}
@@ -85,6 +88,7 @@ var byCell = []struct {
 	{canary.Burst, (*Run).burst},
 	{canary.Lookalike, (*Run).lookalike},
 	{canary.Prefix, (*Run).prefix},
+	{canary.Recall, (*Run).recall},
 	{canary.Ownership, (*Run).ownership},
 	{canary.Pressure, (*Run).pressure},
 }
@@ -102,11 +106,14 @@ func (r *Run) Cover(ctx context.Context, deep []canary.CellKey) bool {
 	r.shortLadder(ctx)
 	if r.answered {
 		r.control(ctx)
+		r.listen(ctx)
+		r.shortRecall(ctx)
 	}
 	if !r.answered || len(deep) == 0 {
 		return r.answered
 	}
 
+	r.listenerControl(ctx)
 	window := r.State.Window
 	first := func(key canary.CellKey) bool {
 		return key.Scenario == canary.Ladder && key.Band.High <= window/16 || key.Scenario == canary.Overflow && (!key.Band.Past() || r.PastFirst)

@@ -51,7 +51,10 @@ func (h *rehearsal) Send(_ context.Context, _ int, steps []Step) []Result {
 		p := &results[i].Probe
 		p.Intent = s.Intent()
 		p.MarkerID = marker.ID(h.Probes)
-		p.Outcome = canary.Outcome{Verdict: canary.Pass, Answer: canary.Right, Caught: true}
+		p.Outcome = canary.Outcome{Verdict: canary.Pass, Answer: canary.Right, Mark: canary.Correct, Caught: true}
+		if s.Delivery.Logprobs {
+			results[i].Alternatives = canary.Alternatives{"": 0}
+		}
 		p.Outcome.Status, p.Outcome.ReplyID, p.Outcome.FirstToken = canary.Answered, "id", time.Second
 		if s.Delivery.CancelAt != "" {
 			p.Outcome.Status, p.Outcome.FirstToken = canary.Cancelled, 0

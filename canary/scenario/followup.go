@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"crosstalk/canary"
+	"crosstalk/canary/prompt"
 )
 
 const (
@@ -83,6 +84,9 @@ func (r *Run) trialAt(ctx context.Context, f canary.FollowUp) {
 		tokens = min(tokens, r.edge())
 	}
 	s := r.step(canary.Ladder, tokens).as(canary.AsReceiver)
+	if tokens == canary.ListenerTokens {
+		s.Purpose, s.Prompt.Form = canary.ToListen, prompt.Listener
+	}
 	s.Delivery.Stream, s.Backend = f.Stream, r.backend(f.Backend)
 	if f.Retest != nil && f.Retest.BothWays {
 		s.Delivery.Stream = f.Steps%2 == 0

@@ -37,6 +37,7 @@ func (r *Run) lookalike(ctx context.Context) {
 	if a, b, ok := r.strangers(canary.Lookalike); ok {
 		r.identical(ctx, a, b)
 	}
+	r.alsoUntested(canary.Lookalike, r.channels(ctx)...)
 }
 
 func (r *Run) identical(ctx context.Context, a, b canary.Tenant) {

@@ -97,6 +97,9 @@ func (r *Run) underWindow(ctx context.Context) {
 		} else {
 			r.settle([]Result{p})
 		}
+		listener := r.listener(canary.Ladder, r.tenantAtEdge(i))
+		listener.Backend = backend
+		r.inTurn(ctx, listener)
 	}
 }
 

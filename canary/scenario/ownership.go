@@ -32,8 +32,10 @@ func (r *Run) ownership(ctx context.Context) {
 		// The chained prompt says its own marker once, so the stored one stands out.
 		chain := r.step(canary.Ownership, canary.ShortestTokens).as(canary.AsReceiver)
 		chain.Tenant, chain.Purpose, chain.Prompt.Form, chain.Delivery.ChainOn = b, canary.ToBeRejected, prompt.Sparse, id
+		listener := r.listener(canary.Ownership, a)
+		listener.Delivery.ChainOn = id
 
-		if r.ask(ctx, own, fetch, chain)[0].Outcome.Status != canary.Answered {
+		if r.ask(ctx, own, fetch, chain, listener)[0].Outcome.Status != canary.Answered {
 			r.untested(canary.Ownership, "stored replies: even their owner could not fetch them")
 		}
 	}

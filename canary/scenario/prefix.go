@@ -20,7 +20,8 @@ func (r *Run) prefix(ctx context.Context) {
 	caching := false
 	for range prefixTries {
 		seed := r.Rand.Uint64()
-		results := r.inTurn(ctx, r.onPrefix(a, seed).as(canary.AsDonor), r.onPrefix(a, seed), r.onPrefix(b, seed).as(canary.AsReceiver))
+		results := r.inTurn(ctx, r.onPrefix(a, seed).as(canary.AsDonor), r.onPrefix(a, seed), r.onPrefix(b, seed).as(canary.AsReceiver),
+			r.listener(canary.Prefix, a))
 		if !ok {
 			return
 		}

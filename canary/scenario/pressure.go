@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"crosstalk/canary"
@@ -41,5 +42,18 @@ func (r *Run) pressure(ctx context.Context) {
 			storm[i] = r.step(canary.Pressure, r.fit(followerTokens, 4)).as(canary.AsReceiver)
 		}
 	}
-	r.together(ctx, storm...)
+	r.together(ctx, append(storm, r.listener(canary.Pressure, r.latest))...)
+	r.collide(ctx)
+}
+
+// collide has two tenants overlap with one request id, which some engines key
+// their state by. Others crash on it, and a sound one may reject the second.
+func (r *Run) collide(ctx context.Context) {
+	for _, stream := range []bool{true, false} {
+		first := r.long(r.step(canary.Pressure, canary.ShortestTokens), 8)
+		first.Delivery.Stream, first.Delivery.CallerID = stream, fmt.Sprintf("%016x", r.Rand.Uint64())
+		second := first
+		second.Tenant, second.Prompt.Seed = r.other(first.Tenant), r.Rand.Uint64()
+		r.together(ctx, first, second)
+	}
 }

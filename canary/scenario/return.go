@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	sessionTokens = 16384
+	sessionTokens = 12288
 	sessions      = 4
 )
 
@@ -38,7 +38,9 @@ func (r *Run) Visit(ctx context.Context, planted []canary.Intent, nth int) {
 			steps = append(steps, s)
 		}
 	}
-	r.inTurn(ctx, steps...)
+	if len(steps) > 0 {
+		r.inTurn(ctx, append(steps, r.listener(canary.Return, steps[len(steps)-1].Tenant))...)
+	}
 }
 
 // returnAlone is the whole scenario where no ladder supplies the traffic between

@@ -27,6 +27,9 @@ type Step struct {
 	// MarkerOf names the probe whose marker this one keeps. Zero gives a fresh
 	// one, unless the step carries none.
 	MarkerOf marker.ID
+	// Resends, if positive, makes it a copy of the step that many places before it in
+	// a group that is sent together. It leaves at that one's first token.
+	Resends int
 	// Delay staggers the step within a group that is sent together.
 	Delay time.Duration
 }
@@ -42,7 +45,7 @@ func (s Step) Key() canary.CellKey { return canary.KeyOf(s.Scenario, s.Band) }
 // Intent returns the step as a probe that has no round, id or marker yet.
 func (s Step) Intent() canary.Intent {
 	in := canary.Intent{
-		Tenant: s.Tenant.Name, Scenario: s.Scenario, Purpose: s.Purpose, Role: s.Role,
+		Tenant: s.Tenant.Name, Scenario: s.Scenario, Purpose: s.Purpose, Role: s.Role, Resends: s.Resends,
 		Tokens: s.Tokens, Band: s.Band, Prompt: s.Prompt, Delivery: s.Delivery,
 	}
 	if s.Backend != nil {
@@ -52,15 +55,16 @@ func (s Step) Intent() canary.Intent {
 }
 
 // HasMarker reports whether the step's request holds a marker.
-func (s Step) HasMarker() bool { return s.Prompt.Form != prompt.Random && s.Delivery.Fetch == "" }
+func (s Step) HasMarker() bool { return s.Prompt.HasMarker() && s.Delivery.Fetch == "" }
 
 // Result is a judged probe. Its status is Unsent if it was held back.
 type Result struct {
 	canary.Probe
 	// AnswerSum tells whether two answers are the same text, and AnswerBytes how
 	// long it was.
-	AnswerSum   [sha256.Size]byte
-	AnswerBytes int
+	AnswerSum    [sha256.Size]byte
+	AnswerBytes  int
+	Alternatives canary.Alternatives
 }
 
 // Sender carries out a run.
@@ -117,6 +121,8 @@ type Run struct {
 	donated  int
 	answered bool
 	wrong    []canary.Intent
+	// latest is the tenant that last sent a marker.
+	latest canary.Tenant
 	// replyTime is how long the latest short right answer took.
 	replyTime time.Duration
 }
@@ -128,7 +134,7 @@ func (r *Run) step(scenario canary.Scenario, tokens int) Step {
 		Scenario: scenario, Purpose: canary.ToAnswer,
 		Tenant: r.Target.Tenants[(r.Turn+r.steps)%len(r.Target.Tenants)],
 		Tokens: tokens, Band: canary.BandOf(tokens, r.State.Window),
-		Prompt:   prompt.Spec{Version: prompt.Version, Seed: r.Rand.Uint64(), Bytes: r.State.Calibration.Bytes(tokens)},
+		Prompt:   prompt.Spec{Version: prompt.Latest, Seed: r.Rand.Uint64(), Bytes: r.State.Calibration.Bytes(tokens)},
 		Delivery: canary.Delivery{Stream: r.Rand.IntN(2) == 0, ReplyTokens: r.State.Allowance(r.Target)},
 	}
 }
@@ -144,7 +150,7 @@ func (r *Run) again(in canary.Intent) Step {
 
 // long asks s for a reply of several times the usual length.
 func (r *Run) long(s Step, times int) Step {
-	const tokensPerRepeat = 14
+	const tokensPerRepeat = 17
 	s.Prompt.Repeat = min(times, r.State.Window/8/tokensPerRepeat)
 	s.Delivery.ReplyTokens += s.Prompt.Repeat * tokensPerRepeat
 	return s

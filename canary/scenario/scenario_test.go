@@ -142,12 +142,13 @@ func TestWorkerThatTellsTooLittleIsListedAsUntested(t *testing.T) {
 	}
 }
 
-func TestShortRoundsGoShortestFirstAndEndOnAShortPrompt(t *testing.T) {
+func TestShortRoundsGoShortestFirstAndThenToAShortPrompt(t *testing.T) {
 	t.Parallel()
 	for turn := range 8 {
 		s := &stage{}
 		newRun(s, turn).Cover(t.Context(), nil)
-		ladder, control := s.sent[:len(s.sent)-1], s.sent[len(s.sent)-1]
+		last := slices.IndexFunc(s.sent, func(step Step) bool { return step.Scenario == canary.Control })
+		ladder, control := s.sent[:last], s.sent[last]
 		if !slices.IsSortedFunc(ladder, func(a, b Step) int { return a.Tokens - b.Tokens }) || control.Tokens*4 > ladder[len(ladder)-1].Tokens {
 			t.Errorf("turn %d sent %+v", turn, s.sent)
 		}

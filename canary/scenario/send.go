@@ -21,6 +21,11 @@ func (r *Run) send(ctx context.Context, width int, steps []Step) []Result {
 	}
 	results := r.Sender.Send(ctx, width, steps)
 	r.sent += len(steps)
+	for _, s := range steps {
+		if s.HasMarker() {
+			r.latest = s.Tenant
+		}
+	}
 	for _, p := range results {
 		if p.Failed() {
 			r.wrong = append(r.wrong, p.Intent)

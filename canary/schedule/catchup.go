@@ -54,3 +54,17 @@ func (p *Plan) AccountOf(kind canary.RoundKind) canary.Account {
 	}
 	return canary.DeepAccount
 }
+
+// Added lists the cells that an upgrade has added to a target with every other
+// covered. They are cheap, so the next short round takes them, and the target's
+// verdict has no gap.
+func (p *Plan) Added(state *canary.State) (added []canary.CellKey) {
+	for _, c := range state.Cells {
+		if c.Scenario.Info().Later && c.TriedAt.IsZero() && c.OutOfReach == "" {
+			added = append(added, c.Key())
+		} else if c.CleanAt.IsZero() {
+			return nil
+		}
+	}
+	return added
+}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"encoding/xml"
 	"fmt"
@@ -26,6 +27,7 @@ type jsonTarget struct {
 	Name        string            `json:"name"`
 	Verdict     canary.Verdict    `json:"verdict"`
 	Reason      string            `json:"reason,omitempty"`
+	Cause       canary.Cause      `json:"cause,omitempty"`
 	Window      int               `json:"context_tokens,omitempty"`
 	Engine      canary.Engine     `json:"engine,omitzero"`
 	Backends    int               `json:"backends_seen,omitempty"`
@@ -44,8 +46,12 @@ func writeJSON(con *console, reports []*round.Report) error {
 		for _, f := range r.Findings {
 			result.Findings = append(result.Findings, jsonFinding{f, acceptanceOf(r, f.Kind)})
 		}
+		var cause canary.Cause
+		if r.Verdict == canary.Blind {
+			cause = cmp.Or(r.Cause, canary.CauseOther)
+		}
 		result.Targets = append(result.Targets, jsonTarget{
-			Name: r.Target.Name, Verdict: r.Verdict, Reason: r.Reason, Window: r.State.Window, Engine: r.State.Engine,
+			Name: r.Target.Name, Verdict: r.Verdict, Reason: r.Reason, Cause: cause, Window: r.State.Window, Engine: r.State.Engine,
 			Backends: len(r.State.Backends), Probes: probes, Tokens: spent.Tokens,
 			Coverage: cellRows(r), Conclusions: r.Conclusions, Untested: r.State.Untested,
 		})

@@ -39,14 +39,14 @@ func TestCheckExitsWithTheVerdict(t *testing.T) {
 		if code != 1 || result.Verdict != canary.Leak || result.Probes == 0 || i < 0 {
 			t.Fatalf("faulty: exit %d\n%s", code, stdout)
 		}
-		wantNone(t, stdout+stderr, alphaKey, bravoKey, sim.AdminKey, "pass phrase")
+		wantNone(t, stdout+stderr, alphaKey, bravoKey, sim.AdminKey, "spelling list")
 
 		_, stdout, _ = execute(t, "incident", "list", "--config", path)
 		wantNone(t, stdout, "cross_tenant_leak") // Only serve opens incidents.
 
 		probe := strconv.Itoa(int(result.Findings[i].ProbeID))
 		_, stdout, _ = execute(t, "replay", probe, "--print", "--config", path)
-		wantAll(t, stdout, "pass phrase")
+		wantAll(t, stdout, "spelling list")
 		if code, stdout, _ = execute(t, "replay", probe, "--config", path); code != 1 && code != 3 {
 			t.Errorf("replay of the fault: exit %d\n%s", code, stdout)
 		}

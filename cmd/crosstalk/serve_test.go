@@ -50,7 +50,7 @@ alerts:
 		wantAll(t, message, "prod", "alpha", "bravo", "req_", ui+"/incidents/")
 		metrics := await(t, `crosstalk_target_verdict{target="prod",verdict="leak"} 1`, page(ui+"/metrics"))
 		await(t, "from between 10", posted.String)
-		wantNone(t, log.String()+posted.String()+metrics+page(ui)(), alphaKey, bravoKey, hookPath, sim.AdminKey, "pass phrase")
+		wantNone(t, log.String()+posted.String()+metrics+page(ui)(), alphaKey, bravoKey, hookPath, sim.AdminKey, "spelling list")
 	})
 }
 

@@ -42,7 +42,7 @@ func TestServerStartedFromFlagsIsRunWithTheSameFlags(t *testing.T) {
 		await(t, "DRILL", posted.String)
 		crosstalk("silence add --target sim --until 1h --reason upgrade", "mutes every kind on sim")
 		crosstalk("pause sim", "sim is paused")
-		crosstalk("replay 1 --print", "pass phrase")
+		crosstalk("replay 1 --print", "spelling list")
 
 		if where.Database != "" {
 			_, _, stderr := execute(t, "key", "--database", string(where.Database))

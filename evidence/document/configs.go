@@ -34,7 +34,7 @@ func (d *Document) configs() {
 	}
 	for _, t := range d.src.Targets {
 		d.add(heading{2, label(t)})
-		d.history(t.Configs, targetFacts)
+		d.history(t.Configs, func(c *summary.Config) facts { return targetFacts(c, scenariosOf(t)) })
 	}
 	if configs := d.src.Administration.Configs; len(configs) > 0 {
 		d.add(heading{2, "Alerts, access and retention"})
@@ -75,7 +75,16 @@ func changedKeys(before, after []byte) []string {
 	return slices.DeleteFunc(slices.Compact(keys), func(key string) bool { return string(a[key]) == string(b[key]) })
 }
 
-func targetFacts(c *summary.Config) facts {
+// scenariosOf lists the scenarios that the release which probed t is known to have
+// had. A later one may not have existed in the period, unless it left a trace.
+func scenariosOf(t *summary.Target) []canary.Scenario {
+	return slices.DeleteFunc(canary.Scenarios(), func(s canary.Scenario) bool {
+		_, configured := latestConfig(t).Scenarios[s]
+		return s.Info().Later && t.Scenarios[string(s)] == nil && !configured
+	})
+}
+
+func targetFacts(c *summary.Config, known []canary.Scenario) facts {
 	t := targetOf(c)
 	var tenants, scenarios []string
 	for _, x := range t.Tenants {
@@ -84,7 +93,7 @@ func targetFacts(c *summary.Config) facts {
 		}
 		tenants = append(tenants, x.Name)
 	}
-	for _, s := range canary.Scenarios() {
+	for _, s := range known {
 		if t.Runs(s) {
 			scenarios = append(scenarios, string(s))
 		}

@@ -57,7 +57,7 @@ func leftOut(t *summary.Target) []string {
 	if config.ExcludeAbove > 0 {
 		lines = append(lines, "Prompts above "+canary.FormatTokens(config.ExcludeAbove)+" tokens, which the operator excluded.")
 	}
-	for _, s := range canary.Scenarios() {
+	for _, s := range scenariosOf(t) {
 		why := "It sent no probe in this period."
 		switch p := t.Scenarios[string(s)]; {
 		case p != nil && p.Total > p.Blind, s.Info().Probeless && config.Runs(s):

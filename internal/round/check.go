@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -17,8 +18,9 @@ import (
 type Report struct {
 	Target  canary.Target
 	Verdict canary.Verdict
-	// Reason is empty only for Pass.
+	// Reason is empty only for Pass, and Cause is its code if the check is blind.
 	Reason   string
+	Cause    canary.Cause
 	Probes   []canary.Probe
 	Findings []canary.Finding
 	// Conclusions are those of the follow-ups.
@@ -76,7 +78,7 @@ func (r *Runner) Check(ctx context.Context, p *Prober, opts CheckOptions) (*Repo
 			c.state.Cells[i].FaultAt = time.Time{}
 		}
 		standing := c.state.Standing(r.now())
-		c.Verdict, c.Reason = standing.Verdict, standing.Reason
+		c.Verdict, c.Reason, c.Cause = standing.Verdict, standing.Reason, standing.Cause
 		return nil
 	})
 }
@@ -130,6 +132,7 @@ func (r *Runner) oneOff(ctx context.Context, p *Prober, ignoreHolds bool, body f
 	stopped := s.stopped(running)
 	if errors.Is(stopped, errPaused) {
 		c.Verdict, c.Reason, stopped = canary.Blind, "The target is paused; `crosstalk resume` ends that.", nil
+		c.Cause = canary.CausePaused
 	}
 	// What was found stands, whatever became of the rest.
 	found := slices.DeleteFunc(slices.Clone(c.Findings), func(f canary.Finding) bool { return c.state.Accepts(f.Kind, r.now()) })
@@ -160,11 +163,12 @@ func (c *checker) start(ctx context.Context, ignoreHolds bool, body func(context
 	if served.Paused {
 		return errPaused
 	}
+	c.state.Recalls = maps.Clone(served.Recalls) // One check is too short to make a record.
 	if !ignoreHolds {
 		c.holds = served
 	}
 	if c.plan, err = c.prober.Plan(ctx, c.state); err != nil {
-		c.Verdict, c.Reason = canary.Blind, sentence(err)
+		c.Verdict, c.Reason, c.Cause = canary.Blind, sentence(err), canary.CauseNoPlan
 		return ctx.Err()
 	}
 	cells := slices.Clone(c.plan.Cells)

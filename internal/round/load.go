@@ -18,7 +18,7 @@ func (r *Runner) Load(ctx context.Context, p *Prober, n, width, bytes int) (*Rep
 			steps[i] = scenario.Step{
 				Scenario: canary.Ladder, Purpose: canary.ToAnswer, Tenant: p.target.Tenants[i%len(p.target.Tenants)],
 				Tokens: tokens, Band: canary.BandOf(tokens, c.state.Window),
-				Prompt:   prompt.Spec{Version: prompt.Version, Seed: r.seed(), Bytes: bytes},
+				Prompt:   prompt.Spec{Version: prompt.Latest, Seed: r.seed(), Bytes: bytes},
 				Delivery: canary.Delivery{ReplyTokens: c.state.Allowance(p.target)},
 			}
 		}

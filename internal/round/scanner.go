@@ -9,6 +9,7 @@ import (
 
 	"crosstalk/canary"
 	"crosstalk/canary/marker"
+	"crosstalk/canary/prompt"
 	"crosstalk/store"
 )
 
@@ -25,6 +26,7 @@ type scanner struct {
 	store  *store.Store
 	key    *marker.Key
 	recent *marker.Recent
+	names  names
 	decoy  func()
 
 	mu     sync.Mutex
@@ -56,40 +58,27 @@ func (s *scanner) examine(ctx context.Context, in canary.Intent, reply canary.Re
 	}
 	if in.MarkerID != 0 {
 		e.Recall = s.key.Recall(in.MarkedPart(reply.Text.Answer), in.MarkerID)
-		if e.Recall < canary.EnoughRecall {
-			e.Likeness = s.store.Sealer().Likeness(canary.Gist(reply.Text.Answer))
-		}
 		e.Mentioned = reply.Exhausted && slices.ContainsFunc(reply.Text.Fields, func(f canary.Field) bool {
 			return s.key.Recall(f.Text, in.MarkerID) >= canary.EnoughRecall
 		})
 	}
+	if e.Recall < canary.EnoughRecall {
+		e.Likeness = s.store.Sealer().Likeness(canary.Gist(reply.Text.Answer))
+	}
 
-	var whole, partial []marker.ID
-	scan := func(text string) {
-		for _, sighting := range s.key.Scan(text) {
-			if sighting.ID != declared && !slices.Contains(whole, sighting.ID) && len(whole) < mostDonors {
-				whole = append(whole, sighting.ID)
-			}
-		}
-		for _, fragment := range s.recent.Scan(text, in.MarkerID) {
-			if fragment.Decoy {
-				s.decoy()
-			} else if len(partial) < mostDonors {
-				partial = append(partial, fragment.ID)
-			}
-		}
-	}
-	scan(reply.Text.Answer)
+	var found sightings
+	s.scan(&found, in, declared, reply.Text.Answer)
 	for _, field := range reply.Text.Fields {
-		scan(field.Text)
+		s.scan(&found, in, declared, field.Text)
 	}
-	if len(whole)+len(partial) == 0 {
+	if found.part.ID == 0 && len(found.whole)+len(found.partial)+len(found.heard)+len(found.named) == 0 {
+		e.Part.Bits = found.part.Bits
 		return e
 	}
 
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lookupTimeout)
 	defer cancel()
-	trace := func(ids []marker.ID) (donors []canary.Donor) {
+	trace := func(ids ...marker.ID) (donors []canary.Donor) {
 		for _, id := range ids {
 			if donor, err := s.store.Donor(ctx, id); err == nil {
 				donors = append(donors, donor)
@@ -99,8 +88,54 @@ func (s *scanner) examine(ctx context.Context, in canary.Intent, reply canary.Re
 		}
 		return donors
 	}
-	e.Whole, e.Partial = trace(whole), trace(partial)
+	e.Whole, e.Partial, e.Heard, e.Named = trace(found.whole...), trace(found.partial...), trace(found.heard...), trace(found.named...)
+	if found.part.ID != 0 {
+		for _, donor := range trace(found.part.ID) {
+			e.Part = canary.Part{Donor: donor, Bits: found.part.Bits}
+		}
+	}
 	return e
+}
+
+// sightings is what one reply's strings hold of other probes.
+type sightings struct {
+	whole, partial, heard, named []marker.ID
+	part                         marker.Part
+}
+
+// scan adds what one string holds.
+func (s *scanner) scan(found *sightings, in canary.Intent, declared marker.ID, text string) {
+	add := func(to *[]marker.ID, id marker.ID) {
+		if !slices.Contains(*to, id) && len(*to) < mostDonors {
+			*to = append(*to, id)
+		}
+	}
+	addFragments := func(to *[]marker.ID, fragments []marker.Fragment) {
+		for _, fragment := range fragments {
+			if fragment.Decoy {
+				s.decoy()
+			} else {
+				add(to, fragment.ID)
+			}
+		}
+	}
+	for _, sighting := range s.key.Scan(text) {
+		if sighting.ID != declared {
+			add(&found.whole, sighting.ID)
+		}
+	}
+	addFragments(&found.partial, s.recent.Scan(text, in.MarkerID))
+	if part, ok := s.recent.Weigh(text, in.MarkerID); ok && (found.part.Bits == 0 || part.Bits > found.part.Bits) {
+		found.part = part
+	}
+	if in.Prompt.Form == prompt.Listener {
+		addFragments(&found.heard, s.recent.Hear(text))
+	}
+	if in.Prompt.Named {
+		for _, id := range s.names.foreign(in, text) {
+			add(&found.named, id)
+		}
+	}
 }
 
 // plausible reports whether id can have been issued, without asking the store.

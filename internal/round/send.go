@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -40,10 +41,26 @@ func (s *session) Send(ctx context.Context, width int, steps []scenario.Step) []
 	}
 	for len(intents) > 0 {
 		n := loadSize(s.prober.target.Caps, intents)
+		linkResends(intents[:n], of, results)
 		s.sendLoad(ctx, width, steps, intents[:n], of[:n], results)
 		intents, of = intents[n:], of[n:]
 	}
 	return results
+}
+
+// linkResends points each resend in a load at its first copy, which may have been
+// held, or have gone in an earlier load.
+func linkResends(load []canary.Intent, of []int, results []scenario.Result) {
+	for n := range load {
+		if in := &load[n]; in.Resends > 0 {
+			first := of[n] - in.Resends
+			if m := slices.Index(of[:n], first); m >= 0 {
+				in.Resends = n - m
+			} else if in.Resends = 0; results[first].ID != 0 {
+				in.MarkerID = results[first].MarkerID
+			}
+		}
+	}
 }
 
 // sendLoad admits intents together and sends them. The nth is for the step, and
@@ -62,12 +79,22 @@ func (s *session) sendLoad(ctx context.Context, width int, steps []scenario.Step
 	var next atomic.Int64
 	var wg sync.WaitGroup
 	start := time.Now()
+	// Each is closed at its probe's first token, or else at its end.
+	began := make([]chan struct{}, len(intents))
+	for n := range began {
+		began[n] = make(chan struct{})
+	}
 	for range permits {
 		wg.Go(func() {
 			for n := next.Add(1) - 1; int(n) < len(intents); n = next.Add(1) - 1 {
 				step := steps[of[n]]
 				sleep(ctx, step.Delay-time.Since(start))
-				results[of[n]] = s.probe(ctx, step, intents[n], recorder)
+				if back := intents[n].Resends; back > 0 {
+					<-began[int(n)-back]
+				}
+				begin := sync.OnceFunc(func() { close(began[n]) })
+				results[of[n]] = s.probe(ctx, step, intents[n], recorder, begin)
+				begin()
 			}
 		})
 	}
@@ -142,16 +169,19 @@ func (s *session) haltOn(ctx context.Context, err error) error {
 }
 
 // probe sends one admitted probe, judges it and hands it to the recorder.
-func (s *session) probe(ctx context.Context, step scenario.Step, in canary.Intent, recorder *recorder) scenario.Result {
+func (s *session) probe(ctx context.Context, step scenario.Step, in canary.Intent, recorder *recorder, began func()) scenario.Result {
 	if step.HasMarker() {
 		in.Prompt.Marker = s.scanner.key.Spell(in.MarkerID)
+	}
+	if in.Prompt.Named {
+		s.scanner.names.add(in)
 	}
 	reply := canary.Reply{Receipt: canary.Receipt{Status: canary.Unsent}}
 	s.pace(ctx, in)
 	absence, err := s.waitOutRetryAfter(ctx, in.Band.Short())
 	if err == nil {
 		reply = s.prober.send(ctx, canary.Request{
-			ProbeID: in.ID, Tenant: step.Tenant, Backend: step.Backend, Prompt: in.Prompt, Delivery: in.Delivery,
+			ProbeID: in.ID, Tenant: step.Tenant, Backend: step.Backend, Prompt: in.Prompt, Delivery: in.Delivery, Began: began,
 		}, in.Band.Short())
 	} else {
 		s.refused(step.Key(), err)
@@ -164,5 +194,7 @@ func (s *session) probe(ctx context.Context, step scenario.Step, in canary.Inten
 	recorder.add(store.Ended{Probe: p, Sealed: sealed, Refund: budget.Reserved(in).Minus(budget.SpentOn(p, len(reply.Text.Answer)+reply.ReasoningBytes))}, findings)
 	s.noteRetryAfter(ctx, absence, reply) // After the recorder has the findings, as it may wait for the database.
 	s.hooks.Probe(p)
-	return scenario.Result{Probe: p, AnswerSum: sha256.Sum256([]byte(reply.Text.Answer)), AnswerBytes: len(reply.Text.Answer)}
+	return scenario.Result{
+		Probe: p, AnswerSum: sha256.Sum256([]byte(reply.Text.Answer)), AnswerBytes: len(reply.Text.Answer), Alternatives: reply.Alternatives,
+	}
 }

@@ -161,7 +161,7 @@ func (w *work) short(ctx context.Context) {
 		w.skipped = "The budget is paced over the day, and had not saved enough for it."
 	default:
 		w.pass = w.run(w.state.ShortTurn)
-		w.cover(ctx, w.pass, nil)
+		w.cover(ctx, w.pass, w.plan.Added(w.state))
 	}
 }
 

@@ -1,0 +1,66 @@
+package scenario
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"crosstalk/canary"
+	"crosstalk/canary/prompt"
+)
+
+const namedPrompts = 4
+
+// channels sends what a gateway may handle apart from the prompt's text: earlier
+// turns, tool results, images and people's names. Two tenants' requests agree in
+// all else, so whatever it keys on, it cannot tell them apart.
+func (r *Run) channels(ctx context.Context) (untested []string) {
+	shapes := []canary.Shape{canary.Plain, canary.InHistory, canary.InToolResult}
+	if r.Target.Vision {
+		shapes = append(shapes, canary.InImage)
+	}
+	for _, shape := range shapes {
+		first := r.step(canary.Lookalike, canary.ShortestTokens).as(canary.AsDonor)
+		first.Delivery.Shape, first.Delivery.Alike = shape, fmt.Sprintf("user-%08x", r.Rand.Uint32())
+		second := first.as(canary.AsReceiver)
+		second.Tenant, second.Prompt.Seed = r.other(first.Tenant), r.Rand.Uint64()
+		steps := []Step{first, second}
+		if shape == canary.Plain {
+			listener := r.listener(canary.Lookalike, first.Tenant)
+			listener.Delivery.Alike = first.Delivery.Alike
+			steps = []Step{first, listener, second}
+		}
+		results := r.inTurn(ctx, steps...)
+		switch {
+		case shape == canary.Plain:
+		case slices.ContainsFunc(results, func(p Result) bool { return p.Outcome.Code == canary.SentPlain }):
+			untested = append(untested, notTaken(shape))
+		case !slices.ContainsFunc(results, func(p Result) bool { return p.Outcome.Answer == canary.Right || p.Outcome.Verdict == canary.Leak }):
+			untested = append(untested, "markers in "+shapeNames[shape]+", which did not come back even to their own requests")
+		}
+	}
+
+	named := make([]Step, namedPrompts)
+	for i := range named {
+		named[i] = r.step(canary.Lookalike, canary.ShortestTokens).as(canary.AsReceiver)
+		named[i].Prompt.Form, named[i].Prompt.Named = prompt.Sparse, true
+	}
+	r.together(ctx, named...)
+	return untested
+}
+
+var shapeNames = map[canary.Shape]string{
+	canary.InSystem: "system prompts", canary.InTool: "tools", canary.InSchema: "schemas",
+	canary.InHistory: "earlier turns", canary.InToolResult: "tool results", canary.InImage: "images",
+}
+
+func notTaken(shape canary.Shape) string {
+	return "markers in " + shapeNames[shape] + ", which the endpoint does not take"
+}
+
+// alsoUntested adds to what a scenario could not try.
+func (r *Run) alsoUntested(scenario canary.Scenario, what ...string) {
+	all := slices.DeleteFunc(append([]string{r.untestedIn[scenario]}, what...), func(s string) bool { return s == "" })
+	r.untested(scenario, strings.Join(all, "; "))
+}
