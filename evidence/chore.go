@@ -17,7 +17,11 @@ type chore struct {
 }
 
 // timetable holds when each chore is next worth asking the database about.
-type timetable map[[2]string]time.Time
+type timetable map[[2]string]wait
+
+// wait runs from when the database was asked until the next slot. A clock that steps
+// back to before its start has other slots ahead, and so ends it.
+type wait struct{ from, until time.Time }
 
 const (
 	// A slot that failed is tried again after a tenth of the schedule's interval,
@@ -27,13 +31,14 @@ const (
 )
 
 func (k *Keeper) doChores(ctx context.Context, chores []chore, due timetable, now time.Time) {
+	now = now.Round(0) // The monotonic reading would hide a step.
 	for _, c := range chores {
 		key := [2]string{c.name, c.spec}
-		if now.Before(due[key]) {
+		if w := due[key]; !now.Before(w.from) && now.Before(w.until) {
 			continue
 		}
 		next, err := k.doChore(ctx, c, now)
-		if due[key] = next; err != nil && ctx.Err() == nil {
+		if due[key] = (wait{now, next}); err != nil && ctx.Err() == nil {
 			k.log.Error("scheduled evidence work failed, and will be tried again", "chore", c.name, "error", err)
 		}
 	}

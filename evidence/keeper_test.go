@@ -72,6 +72,28 @@ func TestReplicasDoEachSlotOnceAndRetryOneThatFailed(t *testing.T) {
 	})
 }
 
+func TestChoresKeepTheirScheduleAfterTheClockStepsBack(t *testing.T) {
+	t.Parallel()
+	x := embeddedSite(t)
+	var slots []time.Time
+	chores := []chore{{name: "daily", spec: "@daily", atOnce: true, do: func(_ context.Context, _, slot time.Time) error {
+		slots = append(slots, slot)
+		return nil
+	}}}
+	k, due := x.keeper(&config.Config{}, io.Discard), timetable{}
+	k.doChores(x.Context(), chores, due, march(9))
+	must(x, x.s.HandOutSlots(x.Context(), march(9)))
+	for i := range 10 { // The store takes some seconds to believe the step.
+		now := march(2).Add(time.Duration(i) * time.Second)
+		k.doChores(x.Context(), chores, due, now)
+		must(x, x.s.HandOutSlots(x.Context(), now))
+	}
+	k.doChores(x.Context(), chores, due, march(3))
+	if len(slots) != 2 || slots[1].Day() != 3 {
+		t.Errorf("slots done = %v, want those of 9 and 3 March", slots)
+	}
+}
+
 func TestFailedPostDoesNotLogItsURL(t *testing.T) {
 	t.Parallel()
 	receiver := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
