@@ -21,6 +21,16 @@ func parseStamp(text string) string {
 	return ""
 }
 
+// withdrawnAt returns when a later event ended an accepted risk early, or zero.
+func withdrawnAt(risk summary.Event, later []summary.Event) ledger.Time {
+	for _, e := range ofType(later, canary.AcceptanceWithdrawn) {
+		if e.Detail["kind"] == risk.Detail["kind"] && e.At < ledger.ParseTime(risk.Detail["until"]) {
+			return e.At
+		}
+	}
+	return 0
+}
+
 func (d *Document) actions() {
 	type action struct {
 		target string
@@ -35,8 +45,15 @@ func (d *Document) actions() {
 		for _, e := range t.Events {
 			all = append(all, action{label(t), e})
 		}
-		for _, e := range ofType(t.Events, canary.RiskAccepted) {
-			risks.row(label(t)+"\n"+kindName(e.Detail["kind"]), e.Detail["owner"], stamp(e.At)+"\n"+parseStamp(e.Detail["until"]), e.Text+"\nRecorded by "+e.Actor+".")
+		for i, e := range t.Events {
+			if canary.EventType(e.Type) != canary.RiskAccepted {
+				continue
+			}
+			until, reason := parseStamp(e.Detail["until"]), e.Text+"\nRecorded by "+e.Actor+"."
+			if at := withdrawnAt(e, t.Events[i+1:]); at != 0 {
+				until, reason = stamp(at), reason+" Withdrawn early: it was to last until "+until+"."
+			}
+			risks.row(label(t)+"\n"+kindName(e.Detail["kind"]), e.Detail["owner"], stamp(e.At)+"\n"+until, reason)
 		}
 		if slices.ContainsFunc(t.Configs, func(c *summary.Config) bool { return targetOf(c).SharedCacheAccepted }) {
 			risks.row(label(t)+"\n"+kindName(string(canary.SharedCache)), "The operator", "While so configured", "The configuration declares that tenants may share the prompt cache.")
@@ -52,7 +69,8 @@ func (d *Document) actions() {
 		switch kind := canary.EventType(a.Type); {
 		case kind == canary.Expired:
 			expiries++
-		case kind == canary.RiskAccepted, kind == canary.Drilled, kind == canary.LeakedOut, kind == canary.ConfigChanged && a.At < d.src.Scope.From:
+		case kind == canary.RiskAccepted, kind == canary.AcceptanceWithdrawn:
+		case kind == canary.Drilled, kind == canary.LeakedOut, kind == canary.ConfigChanged && a.At < d.src.Scope.From:
 		default:
 			t.row(stamp(a.At), a.target, eventName(a.Event), a.Actor, eventDetail(a.Event))
 		}
