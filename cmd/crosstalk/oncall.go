@@ -69,10 +69,8 @@ func utcStamp(t time.Time) string {
 
 // parseMoment reads a time with its zone, a UTC day, or a length of time after start.
 func parseMoment(flag, text string, start time.Time) (time.Time, error) {
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02 15:04:05Z07:00", "2006-01-02 15:04Z07:00", time.DateOnly} {
-		if t, err := time.Parse(layout, text); err == nil {
-			return t, nil
-		}
+	if t, err := config.ParseTime(text); err == nil {
+		return t, nil
 	}
 	if d, err := config.ParseDuration(text); err == nil {
 		return start.Add(d), nil

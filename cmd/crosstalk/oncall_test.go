@@ -120,9 +120,12 @@ func TestDrillWithoutAServerSendsOnlyItsOwnPages(t *testing.T) {
 	}
 }
 
-func TestWhenTakesTheLengthsThatTheConfigTakes(t *testing.T) {
+func TestWhenTakesTheLengthsAndTimesThatTheConfigTakes(t *testing.T) {
 	start := time.Date(2027, 3, 1, 0, 0, 0, 0, time.UTC)
-	for text, hours := range map[string]time.Duration{"120m": 2, "7d": 168, "2w": 336, "1d12h": 36, "30 days": 720} {
+	for text, hours := range map[string]time.Duration{
+		"120m": 2, "7d": 168, "2w": 336, "1d12h": 36, "30 days": 720,
+		"2027-03-02": 24, "2027-03-01T22:00Z": 22, "2027-03-01 05:00+02:00": 3, "2027-03-01 05:00:00Z": 5,
+	} {
 		if got, err := parseMoment("--until", text, start); err != nil || got.Sub(start) != hours*time.Hour {
 			t.Errorf("%s = %v, %v; want %d hours on", text, got, err, hours)
 		}
