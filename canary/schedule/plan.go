@@ -50,6 +50,14 @@ type Line struct {
 // PerDay is the mean number of rounds in a day.
 func (l Line) PerDay() float64 { return float64(day) / float64(l.Interval) }
 
+// ShortRate returns the tokens and the requests that short rounds need in a minute, on
+// average, at the pace that the budget allows them.
+func (p *Plan) ShortRate() (tokens, requests float64) {
+	short := p.Lines[0]
+	minutes := max(short.Interval, p.shortPace()).Minutes()
+	return float64(short.Cost.Tokens) / minutes, float64(short.Probes) / minutes
+}
+
 const (
 	day = 24 * time.Hour
 	// rehearsals is how many turns a cost is taken over, as the rungs shift.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -32,7 +33,7 @@ func (c *planCommand) Run(ctx context.Context, con *console) error {
 	if err != nil {
 		return err
 	}
-	var out bytes.Buffer
+	var plans []*schedule.Plan
 	for _, t := range targets {
 		p, err := round.NewProber(t)
 		if err != nil {
@@ -43,7 +44,11 @@ func (c *planCommand) Run(ctx context.Context, con *console) error {
 		if err != nil {
 			return fmt.Errorf("target %q: %w", t.Name, err)
 		}
-		writePlan(&out, plan)
+		plans = append(plans, plan)
+	}
+	var out bytes.Buffer
+	for _, plan := range plans {
+		writePlan(&out, plan, rateWarnings(plan, plans))
 	}
 	fmt.Fprintln(&out, "Costs are for a healthy endpoint, with every reply at its whole allowance. A model that reasons needs a\n"+
 		"larger one, which is learnt as it answers; set reply_tokens to plan for it.")
@@ -51,7 +56,7 @@ func (c *planCommand) Run(ctx context.Context, con *console) error {
 	return err
 }
 
-func writePlan(out io.Writer, p *schedule.Plan) {
+func writePlan(out io.Writer, p *schedule.Plan, warnings []string) {
 	t, budget := p.Target, p.Target.Budget
 	cost := func(s canary.Spend) string {
 		if s.Money > 0 {
@@ -86,6 +91,9 @@ func writePlan(out io.Writer, p *schedule.Plan) {
 		budget.Format(p.Shares[canary.ShortAccount]), budget.Format(p.Shares[canary.DeepAccount]),
 		budget.Format(p.Shares[canary.FollowUpAccount]), budget.Format(p.Shares[canary.ExtraAccount]))
 	fmt.Fprintf(out, "  On a busy pool, a fault in the longest prompts %s.\n\n", pageDelay(p))
+	for _, warning := range warnings {
+		fmt.Fprintf(out, "  Warning: %s\n\n", warning)
+	}
 
 	fmt.Fprintln(table, "  SCENARIO\tTOKENS\tCOVERED")
 	for _, c := range p.Cells {
@@ -109,6 +117,28 @@ func writePlan(out io.Writer, p *schedule.Plan) {
 		}
 	}
 	fmt.Fprintln(out)
+}
+
+// rateWarnings names each declared rate that is too low for the short rounds of p and
+// of the other plans in its pool.
+func rateWarnings(p *schedule.Plan, plans []*schedule.Plan) (warnings []string) {
+	caps, rounds := p.Target.Caps, "short rounds"
+	tokens, requests := p.ShortRate()
+	for _, other := range plans {
+		if other != p && caps.Pool != "" && other.Target.Caps.Pool == caps.Pool {
+			t, r := other.ShortRate()
+			tokens, requests, rounds = tokens+t, requests+r, fmt.Sprintf("the short rounds of pool %q", caps.Pool)
+		}
+	}
+	check := func(unit string, needed float64, allowed int) {
+		if allowed > 0 && needed > float64(allowed) {
+			warnings = append(warnings, fmt.Sprintf("%s alone need %.0f %s a minute, and %[3]s_per_minute allows %d.\n"+
+				"  Slots will be skipped, and deep rounds will wait. Lengthen schedule, or raise the limit.", rounds, math.Ceil(needed), unit, allowed))
+		}
+	}
+	check("tokens", tokens, caps.TokensPerMinute)
+	check("requests", requests, caps.RequestsPerMinute)
+	return warnings
 }
 
 // pageDelay says how long the budget holds up the trials that a page needs.
