@@ -68,6 +68,10 @@ const (
 	InImage      Shape = "image"       // The Statement is drawn in an image.
 )
 
+// SendsPrompt reports whether a request of this shape holds the prompt, and not just
+// its Statement.
+func (s Shape) SendsPrompt() bool { return s != InToolResult && s != InImage }
+
 // CancelPoint is a moment in a request's life.
 type CancelPoint string
 

@@ -152,6 +152,11 @@ func TestThinnedProbingIsRecordedOnce(t *testing.T) {
 			if a, b := f.countEvents("prod", canary.ProbingThinned), f.countEvents("prod", canary.ProbingRestored); a != thinned || b != restored {
 				f.Errorf("thinned %d times and restored %d, want %d and %d", a, b, thinned, restored)
 			}
+			summary, err := f.replicas[0].TargetSummary(f.Context(), "prod", f.now)
+			f.must(err)
+			if summary.Thinned != (thinned > restored) {
+				f.Errorf("the summary says thinned = %t", summary.Thinned)
+			}
 		}
 		for range 5 { // Each round takes three slots.
 			for range 3 {

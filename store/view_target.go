@@ -15,6 +15,8 @@ type TargetSummary struct {
 	// Served is false for a target that only `check` knows, or that has left the config.
 	Served bool
 	Paused bool
+	// Thinned reports that most short slots are being skipped, as rounds outlast them.
+	Thinned bool
 	// Standing is as of the time asked for: a stale pass is blind. Since is when
 	// that verdict began.
 	Standing canary.Standing
@@ -49,7 +51,8 @@ const targetSummaryQuery = `
 	SELECT c.body, t.served, t.paused, t.verdict, t.reason, t.cause, t.since, t.fresh_until, t.short_at, t.deep_at, t.allowance,
 		(SELECT CAST(coalesce(sum(tokens), 0) AS BIGINT) FROM spend WHERE target = t.name AND day = $1),
 		(SELECT CAST(coalesce(sum(money), 0) AS BIGINT) FROM spend WHERE target = t.name AND day = $1),
-		coalesce(checks.tokens, 0)
+		coalesce(checks.tokens, 0),
+		EXISTS (SELECT 1 FROM cursors WHERE target = t.name AND thinned)
 	FROM targets t JOIN snapshots c ON c.id = t.snapshot_id
 	LEFT JOIN spend checks ON checks.target = t.name AND checks.day = $1 AND checks.account = $2`
 
@@ -61,7 +64,7 @@ func targetSummaryScanner(now time.Time) func(scanner) (TargetSummary, error) {
 		var checkTokens int64
 		err := row.Scan(jsonColumn{&t.Config}, &t.Served, &t.Paused, &stored.Verdict, &stored.Reason, &stored.Cause, timeColumn{&t.Since},
 			timeColumn{&stored.FreshUntil}, timeColumn{&stored.ShortAt}, timeColumn{&stored.DeepAt}, jsonColumn{&t.Allowance},
-			&spent.Tokens, &spent.Money, &checkTokens)
+			&spent.Tokens, &spent.Money, &checkTokens, &t.Thinned)
 		if !t.Config.Budget.Declared() {
 			spent.Tokens -= checkTokens
 		}

@@ -67,7 +67,10 @@ func excerptOf(p canary.Probe, foreign bool) *markedText {
 	if p.Delivery.Fetch != "" {
 		return nil
 	}
-	spelling, r := []byte(p.Prompt.Marker), p.Prompt.Reader()
+	spelling, r, length := []byte(p.Prompt.Marker), p.Prompt.Reader(), p.Prompt.Len()
+	if !p.Delivery.Shape.SendsPrompt() && p.Outcome.Code != canary.SentPlain {
+		r, length = strings.NewReader(p.Prompt.Statement()), len(p.Prompt.Statement())
+	}
 	window, chunk := []byte(nil), make([]byte, 16<<10)
 	read, at := 0, -1
 	for at < 0 || len(window) < at+len(spelling)+excerptAfter {
@@ -89,7 +92,7 @@ func excerptOf(p canary.Probe, foreign bool) *markedText {
 	if _, rest, ok := strings.Cut(t.Text, " "); ok && offset+start > 0 {
 		t.Text = "… " + rest
 	}
-	if i := strings.LastIndex(t.Text, " "); i > 0 && offset+end < p.Prompt.Len() {
+	if i := strings.LastIndex(t.Text, " "); i > 0 && offset+end < length {
 		t.Text = t.Text[:i] + " …"
 	}
 	for from := 0; len(spelling) > 0; {

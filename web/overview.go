@@ -20,6 +20,7 @@ type targetStatus struct {
 	Simulated bool              `json:"simulated"`
 	Served    bool              `json:"served" doc:"False if only check knows the target, or it has left the config."`
 	Paused    bool              `json:"paused"`
+	Thinned   bool              `json:"thinned" doc:"Most short slots are being skipped, as each round outlasts its interval."`
 	canary.Standing
 	Since  time.Time   `json:"since" doc:"When the verdict began."`
 	Budget budgetToday `json:"budget"`
@@ -43,7 +44,7 @@ func (b budgetToday) String() string {
 func statusOf(t store.TargetSummary) targetStatus {
 	status := targetStatus{
 		Name: t.Config.Name, Model: t.Config.Model, Labels: t.Config.Labels, Simulated: t.Config.Simulated,
-		Served: t.Served, Paused: t.Paused, Standing: t.Standing, Since: t.Since,
+		Served: t.Served, Paused: t.Paused, Thinned: t.Thinned && t.Served && !t.Paused, Standing: t.Standing, Since: t.Since,
 		Budget: budgetToday{Spent: t.Spent, Daily: t.Allowance.Daily, Unit: "tokens", Paced: t.Allowance.Paced, terms: t.Config.Budget},
 	}
 	if t.Config.Budget.Money > 0 {

@@ -30,7 +30,7 @@ func newBody(fields object, q question) (body io.Reader, length int64, err error
 	if err != nil {
 		return nil, 0, err
 	}
-	if !q.sendsPrompt() {
+	if !q.Shape.SendsPrompt() {
 		return bytes.NewReader(envelope), int64(len(envelope)), nil
 	}
 	spec := q.Prompt

@@ -68,11 +68,6 @@ func (q question) turns() []turn {
 	return append(turns, turn{role: user, text: promptSlot})
 }
 
-// sendsPrompt reports whether the request holds the prompt, and not just its Statement.
-func (q question) sendsPrompt() bool {
-	return q.Shape != canary.InToolResult && q.Shape != canary.InImage
-}
-
 func (t turn) imageURL() string { return "data:" + imageType + ";base64," + t.image }
 
 // message is one turn, in the form that most APIs share.

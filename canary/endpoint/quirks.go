@@ -121,7 +121,7 @@ func guessedQuirk(q question, receipt canary.Receipt, r *reading) quirks {
 		return 0
 	case q.Logprobs || q.CallerID != "" || q.namesEndUser():
 		return noExtras
-	case q.Alike != "" || q.Shape == canary.InHistory || !q.sendsPrompt():
+	case q.Alike != "" || q.Shape == canary.InHistory || !q.Shape.SendsPrompt():
 		return noTurns
 	}
 	return 0

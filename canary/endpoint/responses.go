@@ -27,7 +27,7 @@ func (responses) request(q question) (string, object) {
 	if q.ChainOn != "" {
 		body["previous_response_id"] = q.ChainOn
 	}
-	if input := q.appendTurns(nil, responsesItem); len(input) > 1 || !q.sendsPrompt() {
+	if input := q.appendTurns(nil, responsesItem); len(input) > 1 || !q.Shape.SendsPrompt() {
 		body["input"] = input
 	}
 	if system := q.system(); system != "" {

@@ -33,6 +33,7 @@ type Change struct {
 var changeLetters = map[canary.EventType]string{
 	canary.ConfigChanged: "C", canary.TargetRemoved: "C", canary.EngineChanged: "E", canary.Deployed: "D",
 	canary.Paused: "P", canary.Resumed: "P",
+	canary.ProbingThinned: "T", canary.ProbingRestored: "T", canary.ClockSteppedBack: "B",
 }
 
 // newAxis takes changes newest first.
