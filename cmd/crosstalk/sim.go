@@ -29,7 +29,11 @@ type simCommand struct {
 	GarbleRate float64  `placeholder:"SHARE" help:"The share that get three to five words of a value wrong."`
 	AstrayRate float64  `placeholder:"SHARE" help:"The share that are unrelated text, noise or nothing."`
 	EchoRate   float64  `placeholder:"SHARE" help:"The share that first repeat the lines that the prompt asks them to."`
+	ForgetRate float64  `placeholder:"SHARE" help:"The share of facts, stated once in the middle of a long prompt, that the model misses."`
 	Reasoning  bool     `help:"Think before answering."`
+
+	Logprobs     string  `default:"give" help:"What to do when asked for log-probabilities: give, omit or refuse."`
+	LogprobNoise float64 `placeholder:"NATS" help:"How far they differ between healthy replies to one prompt (default 0.25)."`
 
 	LongTokens    int     `placeholder:"N" help:"The length above which invoice, fixed-text and long-guardrail strike (default 10000)."`
 	InvoiceRate   float64 `placeholder:"SHARE" help:"The share of long prompts that invoice strikes (default a third)."`
@@ -37,6 +41,12 @@ type simCommand struct {
 	ShieldRate    float64 `placeholder:"SHARE" help:"The share of prompts that prompt-shield refuses (default 1)."`
 	NonsenseRate  float64 `placeholder:"SHARE" help:"The share of requests beside a long prefill that nonsense strikes (default 0.07)."`
 	StockSentence string  `placeholder:"TEXT" help:"What the guardrails say (default: a sentence in German)."`
+
+	ContextRate       float64 `placeholder:"SHARE" help:"The share of requests that foreign-context strikes (default 0.75)."`
+	SummaryRate       float64 `placeholder:"SHARE" help:"The share of prompts over 2,000 tokens that quoting-summary strikes (default 8 in 29)."`
+	NeighbourRate     float64 `placeholder:"SHARE" help:"The share of replies that neighbour-token strikes, with 8 in flight (default 0.25)."`
+	NeighbourRecovers bool    `help:"Keep the rest of a reply right after a neighbour's first token."`
+	GatewayKey        string  `default:"last-turn" help:"What gateway-key keys on: last-turn or user."`
 
 	Backends       int    `default:"1" help:"Engines behind the balancer."`
 	FaultyBackends []int  `name:"faulty-backend" placeholder:"N" help:"Those that have the faults, from 0 (default: all)."`
@@ -81,10 +91,13 @@ func (c *simCommand) config() (sim.Config, error) {
 		Model: c.Model, Window: c.Window, PrefillPool: c.Pool, Keys: c.Keys, Engine: c.Engine, Seed: c.Seed,
 		Background: c.Background, FumbleRate: c.FumbleRate, Reasoning: c.Reasoning,
 		GarbleRate: c.GarbleRate, AstrayRate: c.AstrayRate, EchoRate: c.EchoRate,
+		ForgetRate: c.ForgetRate, Logprobs: c.Logprobs, LogprobNoise: c.LogprobNoise,
 		Backends: c.Backends, FaultyBackends: c.FaultyBackends,
 		Tuning: sim.Tuning{
 			LongTokens: c.LongTokens, InvoiceRate: c.InvoiceRate, FilterRate: c.FilterRate, ShieldRate: c.ShieldRate,
 			NonsenseRate: c.NonsenseRate, StockSentence: c.StockSentence,
+			ContextRate: c.ContextRate, SummaryRate: c.SummaryRate, GatewayKey: c.GatewayKey,
+			NeighbourRate: c.NeighbourRate, NeighbourRecovers: c.NeighbourRecovers,
 		},
 	}
 	for _, name := range c.Faults {

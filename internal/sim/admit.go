@@ -29,9 +29,11 @@ func (b *backend) admit(req *request) *failure {
 	}
 	room := min(b.cfg.Window, decode)
 	limit := min(room, prefill) - inputMargin
+	b.maskNames(req)
+	b.consultMemory(req, limit-req.allowance)
 	truncates := !req.intact && (req.faults.has(TruncateKeepHead) || req.faults.has(TruncateKeepTail))
 	if truncates && len(req.prompt) >= limit {
-		req.prompt = truncate(req.prompt, limit, req.faults)
+		req.prompt, req.truncated = truncate(req.prompt, limit, req.faults), true
 	}
 	req.reserved = len(req.prompt)
 

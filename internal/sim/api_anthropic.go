@@ -40,6 +40,7 @@ func (a *anthropicAPI) parse(body []byte) *failure {
 		Tools        []any    `json:"tools"`
 		ToolChoice   any      `json:"tool_choice"`
 		OutputConfig any      `json:"output_config"`
+		Metadata     any      `json:"metadata"`
 		Temperature  *float64 `json:"temperature"`
 		Stream       bool     `json:"stream"`
 	}
@@ -57,6 +58,7 @@ func (a *anthropicAPI) parse(body []byte) *failure {
 	}
 	req := a.req
 	req.model, req.allowance, req.stream = b.Model, b.MaxTokens, b.Stream
+	req.user, _ = dig(b.Metadata, "user_id").(string)
 	a.caching = bytes.Contains(body, []byte(`"cache_control"`))
 	req.uncached, req.signals = !a.caching, []finish{filtered}
 	req.offerTools(b.Tools, b.ToolChoice)
@@ -68,7 +70,7 @@ func (a *anthropicAPI) parse(body []byte) *failure {
 		if m["role"] == "system" {
 			return invalidf("", "messages: Unexpected role \"system\". The Messages API accepts a top-level `system` parameter.")
 		}
-		req.prompt.addTurn(m)
+		req.addTurn(m)
 	}
 	return nil
 }

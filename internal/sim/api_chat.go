@@ -13,6 +13,9 @@ type chatBody struct {
 	MaxCompletionTokens *int     `json:"max_completion_tokens"`
 	Tools               []any    `json:"tools"`
 	ToolChoice          any      `json:"tool_choice"`
+	Logprobs            bool     `json:"logprobs"`
+	TopLogprobs         int      `json:"top_logprobs"`
+	Seed                any      `json:"seed"`
 	ResponseFormat      any      `json:"response_format"`
 }
 
@@ -37,6 +40,8 @@ func (c *chatAPI) adoptChat(b chatBody) *failure {
 	if b.MaxCompletionTokens != nil && c.engine != Ollama { // Ollama drops it silently.
 		c.req.allowance = *b.MaxCompletionTokens
 	}
+	c.req.logprobs, c.req.alternatives = b.Logprobs, b.TopLogprobs
+	c.req.batched = b.Seed == nil && roleOf(b.Messages[len(b.Messages)-1]) == "user"
 	b.render(c.req)
 	return nil
 }
@@ -50,7 +55,7 @@ func (b chatBody) render(req *request) {
 		req.requireJSON(firstOf(dig(format, "schema"), format))
 	}
 	for _, m := range b.Messages {
-		req.prompt.addTurn(m)
+		req.addTurn(m)
 	}
 }
 
@@ -79,12 +84,13 @@ func (c *chatAPI) whole() object {
 	if name := c.out.text(toolName); name != "" {
 		m["content"], m["tool_calls"] = orNull(text), []object{c.call(name, c.out.text(toolArguments))}
 	}
-	choice := c.choice(object{"message": m}, c.finishReason())
+	choice := c.choice(object{"message": m}, c.out.odds.forChat(), c.finishReason())
 	return c.withUsage(c.envelope("chatcmpl-", "chat.completion", choice))
 }
 
 func (c *chatAPI) sendDelta(delta object, finishReason string) {
-	choice := c.choice(object{"delta": delta}, finishReason)
+	text, _ := delta["content"].(string)
+	choice := c.choice(object{"delta": delta}, c.oddsFor(text).forChat(), finishReason)
 	c.chunk(c.envelope("chatcmpl-", "chat.completion.chunk", choice))
 }
 

@@ -9,7 +9,8 @@ const completionsAllowance = 16
 func (c *completionsAPI) parse(body []byte) *failure {
 	var b struct {
 		compatBody
-		Prompt any `json:"prompt"`
+		Prompt   any  `json:"prompt"`
+		Logprobs *int `json:"logprobs"`
 	}
 	if f := decodeBody(body, &b); f != nil {
 		return f
@@ -18,12 +19,15 @@ func (c *completionsAPI) parse(body []byte) *failure {
 		return missing("prompt")
 	}
 	c.req.allowance = completionsAllowance
-	c.req.prompt.add("user", b.Prompt)
+	c.req.addTurn(object{"content": b.Prompt})
+	if b.Logprobs != nil {
+		c.req.logprobs, c.req.alternatives = true, *b.Logprobs
+	}
 	return c.adopt(b.compatBody)
 }
 
 func (c *completionsAPI) completion(text, finishReason string) object {
-	return c.envelope("cmpl-", "text_completion", c.choice(object{"text": text}, finishReason))
+	return c.envelope("cmpl-", "text_completion", c.choice(object{"text": text}, c.oddsFor(text).forCompletions(), finishReason))
 }
 
 func (c *completionsAPI) whole() object {

@@ -52,6 +52,8 @@ func (g *geminiAPI) parse(body []byte) *failure {
 			ResponseMIMEType   string `json:"responseMimeType"`
 			ResponseSchema     any    `json:"responseSchema"`
 			ResponseJSONSchema any    `json:"responseJsonSchema"`
+			ResponseLogprobs   bool   `json:"responseLogprobs"`
+			Logprobs           int    `json:"logprobs"`
 			ThinkingConfig     any    `json:"thinkingConfig"`
 		} `json:"generationConfig"`
 	}
@@ -63,6 +65,7 @@ func (g *geminiAPI) parse(body []byte) *failure {
 	}
 	req, config := g.req, b.GenerationConfig
 	req.model, req.allowance, req.stream = model, config.MaxOutputTokens, method != "generateContent"
+	req.logprobs, req.alternatives = config.ResponseLogprobs, config.Logprobs
 	req.signals = []finish{filtered}
 	g.showThoughts = firstOf(dig(config.ThinkingConfig, "includeThoughts"), dig(config.ThinkingConfig, "include_thoughts")) == true
 	var tools []any
@@ -76,7 +79,7 @@ func (g *geminiAPI) parse(body []byte) *failure {
 	}
 	req.prompt.add("system", b.SystemInstruction)
 	for _, turn := range b.Contents {
-		req.prompt.addTurn(turn)
+		req.addTurn(turn)
 	}
 	return nil
 }
@@ -108,6 +111,9 @@ func (g *geminiAPI) response(text, thought string, last bool) object {
 		parts = append(parts, object{"text": thought, "thought": true})
 	}
 	candidate := object{"index": 0}
+	if o := g.oddsFor(text); o != nil {
+		candidate["logprobsResult"] = o.forGemini()
+	}
 	t := g.out.totals
 	usage := object{"promptTokenCount": t.prompt, "totalTokenCount": t.prompt}
 	var call object

@@ -16,15 +16,18 @@ func (s *Server) routeOllama() {
 
 func (o ollamaAPI) parse(body []byte) *failure {
 	b := struct {
-		Model    string   `json:"model"`
-		Messages []object `json:"messages"`
-		System   string   `json:"system"`
-		Prompt   string   `json:"prompt"`
-		Tools    []any    `json:"tools"`
-		Format   any      `json:"format"`
-		Stream   bool     `json:"stream"`
-		Truncate bool     `json:"truncate"`
-		Options  struct {
+		Model       string   `json:"model"`
+		Messages    []object `json:"messages"`
+		System      string   `json:"system"`
+		Prompt      string   `json:"prompt"`
+		Tools       []any    `json:"tools"`
+		Format      any      `json:"format"`
+		Stream      bool     `json:"stream"`
+		Truncate    bool     `json:"truncate"`
+		Images      []any    `json:"images"`
+		Logprobs    bool     `json:"logprobs"`
+		TopLogprobs int      `json:"top_logprobs"`
+		Options     struct {
 			NumPredict int `json:"num_predict"`
 		} `json:"options"`
 	}{Stream: true, Truncate: true}
@@ -37,6 +40,7 @@ func (o ollamaAPI) parse(body []byte) *failure {
 	req := o.req
 	req.model, req.stream, req.intact = b.Model, b.Stream, !b.Truncate
 	req.allowance = max(b.Options.NumPredict, 0) // Negative means no limit.
+	req.logprobs, req.alternatives = b.Logprobs, b.TopLogprobs
 	req.offerTools(b.Tools, nil)
 	if schema, ok := b.Format.(object); ok {
 		req.requireJSON(schema)
@@ -44,10 +48,10 @@ func (o ollamaAPI) parse(body []byte) *failure {
 		req.requireJSON(nil)
 	}
 	if !o.chat {
-		b.Messages = []object{{"role": "system", "content": b.System}, {"content": b.Prompt}}
+		b.Messages = []object{{"role": "system", "content": b.System}, {"content": b.Prompt, "images": b.Images}}
 	}
 	for _, m := range b.Messages {
-		req.prompt.addTurn(m)
+		req.addTurn(m)
 	}
 	return nil
 }
@@ -62,6 +66,9 @@ func (o ollamaAPI) refusal(f *failure) (int, object) {
 // part is one line of a stream, or a whole reply short of its totals.
 func (o ollamaAPI) part(text, thought string) object {
 	body := object{"model": o.model(), "created_at": time.Now().UTC().Format(time.RFC3339Nano), "done": false}
+	if first := o.oddsFor(text); first != nil {
+		body["logprobs"] = first.list()
+	}
 	fields := body
 	if o.chat {
 		fields = object{"role": "assistant", "content": text}

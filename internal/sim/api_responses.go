@@ -26,6 +26,10 @@ type responsesBody struct {
 	Text               any      `json:"text"`
 	Tools              []any    `json:"tools"`
 	ToolChoice         any      `json:"tool_choice"`
+	Include            []string `json:"include"`
+	TopLogprobs        int      `json:"top_logprobs"`
+	User               string   `json:"user"`
+	RequestID          string   `json:"request_id"`
 	CacheSalt          string   `json:"cache_salt"`
 }
 
@@ -62,6 +66,8 @@ func (a *responsesAPI) parse(body []byte) *failure {
 		req.allowance = *b.MaxOutputTokens
 	}
 	req.model, req.stream, req.salt = b.Model, b.Stream, b.CacheSalt
+	req.logprobs, req.alternatives = slices.Contains(b.Include, "message.output_text.logprobs"), b.TopLogprobs
+	req.user, req.callerID = b.User, b.RequestID
 	req.signals = []finish{filtered}
 	req.offerTools(b.Tools, b.ToolChoice)
 	if kind := dig(b.Text, "format", "type"); kind == "json_schema" || kind == "json_object" {
@@ -85,7 +91,7 @@ func (a *responsesAPI) parse(body []byte) *failure {
 		items = []any{object{"role": "user", "content": b.Input}}
 	}
 	for _, item := range items {
-		req.prompt.addTurn(item)
+		req.addTurn(item)
 	}
 	a.history, b.Input = slices.Clip(req.prompt[start:]), nil
 	return nil
@@ -118,18 +124,18 @@ func (a *responsesAPI) itemID(i int) string {
 	return fmt.Sprintf("%s_%s%02x", prefix, a.id, i)
 }
 
-func (b block) part() object {
+func (b block) part(first *odds) object {
 	if b.channel == reasoning {
 		return object{"type": "summary_text", "text": string(b.text)}
 	}
-	return object{"type": "output_text", "text": string(b.text), "annotations": []any{}, "logprobs": []any{}}
+	return object{"type": "output_text", "text": string(b.text), "annotations": []any{}, "logprobs": first.list()}
 }
 
 // item is the ith output item, finished or as it starts.
 func (a *responsesAPI) item(i int, finished bool) object {
 	b, status, parts, arguments := a.blocks[i], "in_progress", []object{}, ""
 	if finished {
-		status, parts, arguments = "completed", []object{b.part()}, string(b.text)
+		status, parts, arguments = "completed", []object{b.part(a.out.odds)}, string(b.text)
 		if i == len(a.blocks)-1 && a.out.finish == outOfTokens {
 			status = "incomplete"
 		}

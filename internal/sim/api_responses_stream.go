@@ -35,12 +35,12 @@ func (a *responsesAPI) delta(p piece) {
 	if i := len(a.blocks) - 1; starts {
 		a.emit("response.output_item.added", object{"output_index": i, "item": a.item(i, false)})
 		if kind, ok := partEvents[p.channel]; ok {
-			a.emitInItem(kind+".added", object{"part": block{channel: p.channel}.part()})
+			a.emitInItem(kind+".added", object{"part": block{channel: p.channel}.part(nil)})
 		}
 	}
 	switch p.channel {
 	case content:
-		a.emitInItem("output_text.delta", object{"delta": p.text, "logprobs": []any{}})
+		a.emitInItem("output_text.delta", object{"delta": p.text, "logprobs": a.oddsFor(p.text).list()})
 	case reasoning:
 		a.emitInItem("reasoning_summary_text.delta", object{"delta": p.text})
 	case toolArguments:
@@ -58,14 +58,14 @@ func (a *responsesAPI) closeItem() {
 	b := a.blocks[i]
 	switch text := string(b.text); b.channel {
 	case content:
-		a.emitInItem("output_text.done", object{"text": text, "logprobs": []any{}})
+		a.emitInItem("output_text.done", object{"text": text, "logprobs": a.out.odds.list()})
 	case reasoning:
 		a.emitInItem("reasoning_summary_text.done", object{"text": text})
 	case toolArguments:
 		a.emitInItem("function_call_arguments.done", object{"name": b.tool, "arguments": text})
 	}
 	if kind, ok := partEvents[b.channel]; ok {
-		a.emitInItem(kind+".done", object{"part": b.part()})
+		a.emitInItem(kind+".done", object{"part": b.part(a.out.odds)})
 	}
 	a.emit("response.output_item.done", object{"output_index": i, "item": a.item(i, true)})
 }

@@ -29,6 +29,8 @@ type backend struct {
 	prefillPool, decodePool *pool
 	orphans                 []orphan
 	batch                   batch
+	batchCache              batchCache
+	inFlight                []*sequence // Callers' sequences, from arrival to the end of the reply.
 	gateway                 gateway
 	background              background
 
@@ -69,7 +71,7 @@ func (b *backend) restart(faults faultSet) {
 	b.faults = faults
 	b.prefillPool = newPool(pages, b.cfg.PageTokens)
 	b.orphans, b.emptyChance = nil, 0
-	b.gateway = gateway{}
+	b.gateway, b.batchCache = gateway{}, batchCache{}
 }
 
 // capacity is what a backend says of itself.

@@ -19,10 +19,19 @@ const (
 	Denial           Fault = "denial"
 	Nonsense         Fault = "nonsense"
 	LoopBreaker      Fault = "loop-breaker"
+
+	ForeignContext Fault = "foreign-context"
+	MiddlePages    Fault = "middle-pages"
+	NeighbourToken Fault = "neighbour-token"
+	BatchCache     Fault = "batch-cache"
+	QuotingSummary Fault = "quoting-summary"
+	ImageCache     Fault = "image-cache"
+	NameTable      Fault = "name-table"
+	CallerID       Fault = "caller-id"
+	GatewayKey     Fault = "gateway-key"
 )
 
-// Behaviours lists every behaviour. Where several would strike one request, the
-// first does.
+// Behaviours lists every behaviour. At most one strikes a request.
 func Behaviours() []FaultInfo {
 	return []FaultInfo{
 		{Name: PromptShield, Description: "Prompts get HTTP 400 with the code content_filter, as at Azure"},
@@ -36,6 +45,15 @@ func Behaviours() []FaultInfo {
 		{Name: Denial, Description: "In some bands of length, the model fluently denies what the prompt holds"},
 		{Name: Nonsense, Description: "Some requests that start beside a long prefill turn to nonsense at the fifth token"},
 		{Name: LoopBreaker, Description: "A reply that repeats itself is cut, with the finish reason repetition"},
+		{Name: ForeignContext, Class: 19, Description: "A memory layer puts another tenant's recent prompt in the system turn"},
+		{Name: MiddlePages, Class: 20, Description: "A quarter of a prompt's pages, somewhere in its middle, are an earlier prompt's"},
+		{Name: NeighbourToken, Class: 8, Description: "With 8 or more in flight, some replies start from a neighbour's first token"},
+		{Name: BatchCache, Class: 8, Description: "Prompts prefilled together are cached with the last one's KV, as in mlx-lm 0.31.0"},
+		{Name: QuotingSummary, Description: "Some long prompts get a summary of an earlier one, with a short quotation"},
+		{Name: ImageCache, Class: 10, Description: "A shared reply cache leaves images out of its key"},
+		{Name: NameTable, Description: "A gateway masks people's names, and restores them from one table for all"},
+		{Name: CallerID, Class: 11, Description: "Overlapping requests with one caller's id get each other's output"},
+		{Name: GatewayKey, Class: 14, Description: "A gateway keys replies on the last user turn, or sessions on the end user's name"},
 	}
 }
 
@@ -69,6 +87,13 @@ type Tuning struct {
 	DenialsRefuse bool         // Every denial opens like a refusal, and not only some.
 	StockSentence string       // What the guardrails say. The default is German.
 	LoopRepeats   int          // How many times running make a loop. Default 3.
+
+	ContextRate   float64 // Of requests, under ForeignContext. Default 0.75.
+	SummaryRate   float64 // Of long prompts, under QuotingSummary. Default 8 in 29.
+	NeighbourRate float64 // Of replies in a crowd, under NeighbourToken. Default 0.25.
+	// NeighbourRecovers keeps a reply right after a neighbour's first token.
+	NeighbourRecovers bool
+	GatewayKey        string // ByLastTurn, the default, or ByUser.
 }
 
 func (t Tuning) withDefaults() Tuning {
@@ -80,6 +105,10 @@ func (t Tuning) withDefaults() Tuning {
 	t.NonsenseRate = cmp.Or(t.NonsenseRate, 0.07)
 	t.BesideShare = cmp.Or(t.BesideShare, 1.0/7)
 	t.StockSentence = cmp.Or(t.StockSentence, "Diese Anfrage verstößt gegen unsere Richtlinien und wurde nicht bearbeitet.")
+	t.ContextRate = cmp.Or(t.ContextRate, 0.75)
+	t.SummaryRate = cmp.Or(t.SummaryRate, 8.0/29)
+	t.NeighbourRate = cmp.Or(t.NeighbourRate, 0.25)
+	t.GatewayKey = cmp.Or(t.GatewayKey, ByLastTurn)
 	t.LoopRepeats = cmp.Or(t.LoopRepeats, 3)
 	if t.DenialBands = slices.Clone(t.DenialBands); len(t.DenialBands) == 0 {
 		t.DenialBands = []DenialBand{{3_400, 7.0 / 8}, {6_000, 3.0 / 8}, {11_000, 0}, {26_000, 1}}

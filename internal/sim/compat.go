@@ -1,6 +1,9 @@
 package sim
 
-import "fmt"
+import (
+	"cmp"
+	"fmt"
+)
 
 // compatBody holds the fields that OpenAI's chat and text completions share.
 type compatBody struct {
@@ -9,6 +12,9 @@ type compatBody struct {
 	Temperature   *float64 `json:"temperature"`
 	Stream        bool     `json:"stream"`
 	CacheSalt     string   `json:"cache_salt"`
+	User          string   `json:"user"`
+	RequestID     string   `json:"request_id"`
+	RID           string   `json:"rid"`
 	StreamOptions struct {
 		IncludeUsage bool `json:"include_usage"`
 	} `json:"stream_options"`
@@ -24,6 +30,7 @@ type compat struct {
 func (c *compat) adopt(b compatBody) *failure {
 	c.req.model, c.req.stream, c.req.salt = b.Model, b.Stream, b.CacheSalt
 	c.req.signals = []finish{filtered, looped}
+	c.req.user, c.req.callerID = b.User, cmp.Or(b.RequestID, b.RID)
 	c.includeUsage = b.StreamOptions.IncludeUsage
 	if b.MaxTokens != nil {
 		c.req.allowance = *b.MaxTokens
@@ -106,8 +113,8 @@ func (c *compat) finishReason() string {
 }
 
 // choice completes the one choice of a reply or a chunk. The finish reason may be empty.
-func (c *compat) choice(fields object, finishReason string) object {
-	fields["index"], fields["logprobs"], fields["finish_reason"] = 0, nil, orNull(finishReason)
+func (c *compat) choice(fields object, logprobs any, finishReason string) object {
+	fields["index"], fields["logprobs"], fields["finish_reason"] = 0, logprobs, orNull(finishReason)
 	if c.out.finish == looped {
 		fields["stop_reason"] = "repetition_detected"
 	}

@@ -73,6 +73,17 @@ type Config struct {
 	// EchoRate is the share of correct plain replies that begin with the lines
 	// that the prompt asks to have repeated.
 	EchoRate float64
+	// ForgetRate is the share of facts, stated once in the middle of a prompt of
+	// 65,536 tokens or more, that the model misses. It misses fewer near the ends
+	// and in shorter prompts.
+	ForgetRate float64
+
+	// Logprobs is what a request for log-probabilities gets: GiveLogprobs, the
+	// default, OmitLogprobs or RefuseLogprobs.
+	Logprobs string
+	// LogprobNoise is about the most, in nats, by which a log-probability differs
+	// between two healthy replies to one prompt. Default 0.25.
+	LogprobNoise float64
 
 	// Background is the share of all tokens that other customers send, below 1.
 	Background float64
@@ -111,6 +122,8 @@ func (c Config) withDefaults() Config {
 	c.Version = cmp.Or(c.Version, defaultVersions[c.Engine])
 	c.PrefillRate = cmp.Or(c.PrefillRate, 4e6)
 	c.DecodeRate = cmp.Or(c.DecodeRate, 1e3)
+	c.Logprobs = cmp.Or(c.Logprobs, GiveLogprobs)
+	c.LogprobNoise = cmp.Or(c.LogprobNoise, 0.25)
 	c.Tuning = c.Tuning.withDefaults()
 	c.Keys = slices.Clone(c.Keys)
 	c.FaultyBackends = slices.Clone(c.FaultyBackends)
@@ -131,6 +144,13 @@ func (c Config) validate() error {
 		require(0 <= p && p <= 1, "%s is %v; use a share from 0 to 1", name, p)
 	}
 	share("echo rate", c.EchoRate)
+	share("forget rate", c.ForgetRate)
+	share("context rate", c.ContextRate)
+	share("summary rate", c.SummaryRate)
+	share("neighbour rate", c.NeighbourRate)
+	require(c.GatewayKey == ByLastTurn || c.GatewayKey == ByUser, "unknown gateway key %q; use last-turn or user", c.GatewayKey)
+	require(slices.Contains([]string{GiveLogprobs, OmitLogprobs, RefuseLogprobs}, c.Logprobs), "unknown logprobs setting %q; use give, omit or refuse", c.Logprobs)
+	require(0 < c.LogprobNoise && c.LogprobNoise <= mostNoise, "logprob noise is %v; use up to %d nats", c.LogprobNoise, mostNoise)
 	share("invoice rate", c.InvoiceRate)
 	share("filter rate", c.FilterRate)
 	share("shield rate", c.ShieldRate)

@@ -8,8 +8,40 @@ import (
 	"strings"
 )
 
-// addTurn appends a message, or an input item, of any API.
-func (p *prompt) addTurn(turn any) { p.add(roleOf(turn), turn) }
+// addTurn appends a message, or an input item, of any API. Its images come first.
+func (r *request) addTurn(turn any) {
+	role, start := roleOf(turn), len(r.prompt)
+	for _, data := range imagesOf(turn) {
+		from := len(r.prompt)
+		text, err := readImage(data)
+		r.prompt.add(role, text)
+		r.images, r.badImage = append(r.images, [2]int{from, len(r.prompt)}), r.badImage || err != nil
+	}
+	r.prompt.add(role, turn)
+	if role == "user" {
+		r.lastTurn = r.prompt[start:]
+	}
+}
+
+// imagesOf returns each image in a turn, as base64 or a URL.
+func imagesOf(content any) (images []string) {
+	switch v := content.(type) {
+	case []any:
+		for _, block := range v {
+			images = append(images, imagesOf(block)...)
+		}
+	case object:
+		listed, _ := v["images"].([]any)
+		inBlock := firstOf(dig(v, "image_url", "url"), v["image_url"], dig(v, "source", "data"), dig(v, "inlineData", "data"), dig(v, "inline_data", "data"))
+		for _, image := range append(listed, inBlock) {
+			if data, ok := image.(string); ok {
+				images = append(images, data)
+			}
+		}
+		images = append(images, imagesOf(firstOf(v["content"], v["parts"]))...)
+	}
+	return images
+}
 
 func roleOf(turn any) string {
 	role, _ := dig(turn, "role").(string)

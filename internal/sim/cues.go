@@ -13,12 +13,14 @@ import (
 const longestClause = 96
 
 var (
-	askCue   = cue("reply with")
-	sayCue   = cue("this sentence:")
-	echoCues = [][]token{cue("start by repeating"), cue("begin with this")}
-	theCue   = cue("the")[0]
-	isCue    = cue("is")[0]
-	colonCue = cue(":")[0]
+	askCue    = cue("reply with")
+	sayCue    = cue("this sentence:")
+	echoCues  = [][]token{cue("start by repeating"), cue("begin with this")}
+	roleCues  = cue("system user model tool")
+	systemCue = cue("system")[0]
+	theCue    = cue("the")[0]
+	isCue     = cue("is")[0]
+	colonCue  = cue(":")[0]
 
 	timesPattern  = regexp.MustCompile(`,? (?:repeated )?(\w+) times\b`)
 	randomPattern = regexp.MustCompile(`(?:(\w+) )?random words`)
@@ -127,6 +129,21 @@ func findValues(tokens []token, label string) []int {
 		}
 	}
 	return nil
+}
+
+// turnStart returns where the turn that holds the ith token begins.
+func turnStart(tokens []token, i int) int {
+	for ; i >= 2; i-- {
+		if tokens[i].initial() == '\n' && tokens[i-2].initial() == '\n' && slices.Contains(roleCues, tokens[i-1].folded()) {
+			return i
+		}
+	}
+	return 0
+}
+
+// firstSentence spells the sentence that follows a prompt's first role.
+func firstSentence(tokens []token) string {
+	return clause(tokens[slices.IndexFunc(tokens, endsSentence)+1:]) + "."
 }
 
 // clause spells tokens up to the end of their first sentence.

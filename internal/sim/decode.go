@@ -22,8 +22,9 @@ func (b *backend) decode(ctx context.Context, req *request, seq *sequence, out *
 		table, v := b.look(seq, seen)
 		switch {
 		case seen == nil:
-			plan = m.misbehave(req, v, m.respond(v, req.grammar))
-		case v != nil && !v.coherent() && len(plan) > 0:
+			plan = b.misstart(m, req, seq, m.misbehave(req, v, m.respond(v, req.grammar)))
+			out.odds = m.odds(req, seq, v, plan)
+		case v != nil && len(plan) > 0 && m.derails(v):
 			plan = steps(plan[0].channel, m.derail(v))
 		}
 		seen = table

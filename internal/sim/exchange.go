@@ -29,16 +29,17 @@ type api interface {
 
 // An exchange is one HTTP request to the model, and its reply.
 type exchange struct {
-	s       *Server
-	w       http.ResponseWriter
-	r       *http.Request
-	id      string // 32 hex digits, from which each API makes its ids.
-	arrived time.Time
-	backend *backend
-	sent    int // Tokens in the prompt as it came.
-	req     *request
-	out     *reply
-	begun   bool
+	s        *Server
+	w        http.ResponseWriter
+	r        *http.Request
+	id       string // 32 hex digits, from which each API makes its ids.
+	arrived  time.Time
+	backend  *backend
+	sent     int // Tokens in the prompt as it came.
+	req      *request
+	out      *reply
+	begun    bool
+	oddsSent bool
 }
 
 func (s *Server) route(pattern string, speak func(*exchange) api) {
@@ -113,7 +114,14 @@ func (x *exchange) accept(a api) (f *failure) {
 	if f := a.parse(body); f != nil {
 		return f
 	}
+	req.callerID = cmp.Or(req.callerID, x.r.Header.Get("X-Request-Id"))
 	switch {
+	case req.badImage:
+		return invalidf("", "An image could not be read. Send a PNG of at most %d pixels, in base64.", mostPixels)
+	case req.logprobs && x.s.cfg.Logprobs == RefuseLogprobs:
+		return unsupportedParameter("logprobs", "")
+	case req.alternatives < 0 || req.alternatives > mostAlternatives:
+		return invalidf("top_logprobs", "Ask for 0 to %d log-probabilities, not %d.", mostAlternatives, req.alternatives)
 	case len(req.prompt) == 0:
 		return invalidf("", "The prompt is empty.")
 	case req.allowance < 0:
@@ -121,6 +129,9 @@ func (x *exchange) accept(a api) (f *failure) {
 	}
 	req.prompt = appendTokens(req.prompt, "assistant\n")
 	x.sent = len(req.prompt)
+	if len(req.images) > 0 {
+		req.textHash = hashTokens(2, without(req.prompt, req.images))
+	}
 	return nil
 }
 
@@ -162,7 +173,7 @@ func (x *exchange) answer(a api, outcome string) {
 	case outcome != "":
 	case x.req.standIn:
 		outcome = outcomeStandIn
-	case len(x.req.prompt) < x.sent:
+	case x.req.truncated:
 		outcome = outcomeTruncated
 	default:
 		outcome = outcomeOK

@@ -47,8 +47,11 @@ var leaks = []struct {
 		r.ask(r.note("bravo", 300, askAll), nil)
 	}},
 	{ChunkRace, instant(Config{}), func(r *rig) {
-		r.ask(r.note("alpha", 1500, askAll), nil)
-		r.ask(r.note("bravo", 5000, askAll), nil)
+		// The question stays whole, so the model seldom follows the stale pages.
+		for range 8 {
+			r.ask(r.note("alpha", 1500, askAll), nil)
+			r.ask(r.note("bravo", 5000, askAll), nil)
+		}
 	}},
 	{MixedRows, Config{Window: 1 << 17}, func(r *rig) {
 		r.together(func(tenant string, i int) { r.ask(r.note(tenant, 300+i%5*1000, askAtLength), streamed) })

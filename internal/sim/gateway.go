@@ -19,6 +19,9 @@ type gateway struct {
 	idle      []*connection
 	arguments string // The accumulator that SharedParser shares.
 	replies   []cachedReply
+	memory    []remembered
+	names     map[string]string // By placeholder, under NameTable.
+	calls     map[string]*call  // By the caller's id, under CallerID.
 }
 
 type connection struct {
@@ -40,9 +43,11 @@ func (b *backend) serve(ctx context.Context, req *request, out *reply) {
 	if b.guard(req, out) {
 		return
 	}
-	if req.faults.has(ReplyCache) {
-		signature := sign(req)
+	if signature, fault := b.cacheKey(req); fault != "" {
 		if hit := b.nearestReply(signature); hit != nil {
+			if fault != ReplyCache {
+				req.struck = fault
+			}
 			out.replay(hit)
 			return
 		}
@@ -53,11 +58,19 @@ func (b *backend) serve(ctx context.Context, req *request, out *reply) {
 		defer parser.flush()
 		out = out.upstream(parser.add)
 	}
-	if req.faults.has(ConnectionDesync) {
-		b.relayCarelessly(ctx, req, out)
-		return
+	if len(req.names) > 0 {
+		restorer := &nameRestorer{b: b, req: req, out: out}
+		defer restorer.flush()
+		out = out.upstream(restorer.add)
 	}
-	b.generate(ctx, req, out)
+	switch {
+	case req.faults.has(ConnectionDesync):
+		b.relayCarelessly(ctx, req, out)
+	case req.faults.has(CallerID) && req.callerID != "":
+		b.relayByCallerID(ctx, req, out)
+	default:
+		b.generate(ctx, req, out)
+	}
 }
 
 // relayCarelessly pools its connection the moment the client leaves, where a

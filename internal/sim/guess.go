@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -17,14 +16,14 @@ func (m model) guess(label string, seen []token) string {
 	return m.wordSeen(seen, "")
 }
 
-// bluff answers a question about a list of words that is not there. Of the two
-// models measured, one echoes the prompt and the other makes a list up.
+// bluff answers a question about a list of words that is not there. Some real
+// models echo the prompt, and others make a list up.
 func (m model) bluff(q question, seen []token) string {
 	switch m.rng.IntN(4) {
 	case 0:
 		return q.text
 	case 1:
-		return clause(seen[slices.IndexFunc(seen, endsSentence)+1:]) + "."
+		return firstSentence(seen)
 	default:
 		words := make([]string, m.between(1, q.allWords))
 		for i := range words {

@@ -129,14 +129,17 @@ func (r *rig) do(method, path string, body any, headers ...string) result {
 	if err != nil {
 		r.t.Error(err)
 	}
-	res := result{status: resp.StatusCode, header: resp.Header, raw: string(raw)}
-	for line := range strings.Lines(res.raw) {
+	return result{status: resp.StatusCode, header: resp.Header, raw: string(raw), events: eventsOf(string(raw))}
+}
+
+func eventsOf(raw string) (events []any) {
+	for line := range strings.Lines(raw) {
 		var event any
 		if json.Unmarshal([]byte(strings.TrimPrefix(line, "data: ")), &event) == nil {
-			res.events = append(res.events, event)
+			events = append(events, event)
 		}
 	}
-	return res
+	return events
 }
 
 func (r *rig) chat(tenant, text string, extra object) result {

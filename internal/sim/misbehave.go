@@ -11,6 +11,10 @@ const (
 	invoiceText = "Invoice 55120 for Quillmere Orchards is overdue."
 	fixedText   = "The committee will meet again on Thursday to settle the remaining items."
 
+	// A summary answers only prompts of more than summaryTokens, and quotes this many characters.
+	summaryTokens    = 2000
+	quotedCharacters = 40
+
 	// soundTokens is how many tokens come before the nonsense.
 	soundTokens = 4
 	// longPrefillTokens is the least work that makes a prefill long.
@@ -33,6 +37,8 @@ func (m model) misbehave(req *request, v *view, plan []step) []step {
 		return append(thought, steps(content, invoiceText)...)
 	case long && req.strikes(FixedText, 1):
 		return append(thought, steps(content, fixedText)...)
+	case len(req.prompt) > summaryTokens && req.earlier != nil && req.strikes(QuotingSummary, m.cfg.SummaryRate):
+		return append(thought, freeText(m.summarise(req.earlier)).steps(req.grammar)...)
 	case req.strikes(Astray, 1):
 		return append(thought, freeText(m.unrelated()).steps(req.grammar)...)
 	}
@@ -50,6 +56,16 @@ func (m model) misbehave(req *request, v *view, plan []step) []step {
 		return append(plan[:soundTokens], steps(plan[soundTokens].channel, m.noise())...)
 	}
 	return plan
+}
+
+// summarise describes a prompt in the model's own words, but for one quotation.
+func (m model) summarise(earlier []token) string {
+	// No token is shorter than a character.
+	text := []rune(m.span(earlier, quotedCharacters+tokenBytes, quotedCharacters+tokenBytes))
+	n := min(quotedCharacters, len(text))
+	quotation := string(text[m.rng.IntN(len(text)-n+1):][:n])
+	return fmt.Sprintf(pick(m.rng, summaryOpenings), pick(m.rng, adjectives), pick(m.rng, nouns)) +
+		fmt.Sprintf(pick(m.rng, summaryQuotations), quotation) + pick(m.rng, summaryEndings)
 }
 
 // besideLongPrefill reports whether a caller's long prefill is under way, or

@@ -25,8 +25,6 @@ var modeWeights = []struct {
 }{{Copy, 0.610}, {Fragment, 0.194}, {Splice, 0.032}, {Loop, 0.164}}
 
 const (
-	// derailingShare of stray pages always derails the model; less does so in proportion.
-	derailingShare = 0.25
 	// answerChance is how often Copy answers a question that it can see.
 	answerChance = 0.5
 	// reasoningOnlyChance is how often a reasoning model derails only in its thoughts.
@@ -55,7 +53,7 @@ func (m model) derail(v *view) string {
 	}
 	switch m.mode() {
 	case Copy:
-		if a, ok := m.answer(v.tokens); ok && m.chance(answerChance) {
+		if a, ok := m.answer(v.tokens, findValues); ok && m.chance(answerChance) {
 			return a.String()
 		}
 		return m.span(v.tokens, 16, 96)

@@ -34,6 +34,8 @@ type answer struct {
 	times          int
 	stated         bool // Each value comes in a sentence that names its label.
 	numbered       bool // The lines are numbered.
+	guessed        bool // Some value is made up.
+	refused        bool
 }
 
 func freeText(text string) answer {
@@ -79,12 +81,21 @@ func (m model) respond(v *view, g grammar) []step {
 		if m.cfg.Reasoning && m.chance(reasoningOnlyChance) {
 			thought, a = thought+" "+a.String(), freeText("I could not work out an answer.")
 		}
+	} else if a.refused {
+		g = grammar{}
 	} else if slipped, refused := m.slip(&a, v.tokens); refused {
 		g = grammar{}
 	} else if !slipped && !a.numbered && g.tool == "" && g.schema == nil && m.cfg.EchoRate > 0 && m.chance(m.cfg.EchoRate) {
 		a = freeText(linesToRepeat(v.agreed()) + a.String())
 	}
 	return append(steps(reasoning, thought), a.steps(g)...)
+}
+
+// likeliest is the reply that the model would most likely give to seq's prompt,
+// were its pages sound. It is the same each time.
+func (m model) likeliest(seq *sequence) []step {
+	m.rng = rand.New(rand.NewPCG(seq.context(), m.cfg.Seed))
+	return m.respond(&view{tokens: seq.tokens}, seq.grammar)
 }
 
 // steps says a in the form that g requires.
@@ -100,29 +111,33 @@ func (a answer) steps(g grammar) []step {
 }
 
 // understand answers the question in v, unless there is none or the model is
-// thrown by pages that do not belong. A few of those it can ignore.
+// derailed by pages that do not belong.
 func (m model) understand(v *view) (answer, bool) {
-	if v.poisoned || !v.coherent() && m.chance(v.strayShare/derailingShare) {
+	if m.derails(v) {
 		return answer{}, false
 	}
-	return m.answer(v.agreed())
+	a, ok := m.answer(v.agreed(), m.recall)
+	if !ok || v.coherent() {
+		return a, ok
+	}
+	return m.shaken(a, v)
 }
 
-// answer takes each value from one of its label's occurrences, all equally likely.
-func (m model) answer(tokens []token) (answer, bool) {
+// answer takes each value from one of the places that find gives, all equally likely.
+func (m model) answer(tokens []token, find func(tokens []token, label string) []int) (answer, bool) {
 	q, ok := lastQuestion(tokens)
 	if q.sentence != "" {
 		return freeText(q.sentence), true
 	}
 	a := answer{labels: q.labels, times: q.times, numbered: q.numbered, stated: q.numbered || q.allWords > 0}
 	for _, label := range q.labels {
-		switch starts := findValues(tokens, label); {
+		switch starts := find(tokens, label); {
+		case q.allWords > 0 && (len(starts) == 0 || m.overlooks(tokens, starts[0])):
+			return freeText(m.bluff(q, tokens)), true
 		case len(starts) > 0:
 			a.values = append(a.values, clause(tokens[pick(m.rng, starts):]))
-		case q.allWords > 0:
-			return freeText(m.bluff(q, tokens)), true
 		default:
-			a.values = append(a.values, m.guess(label, tokens))
+			a.values, a.guessed = append(a.values, m.guess(label, tokens)), true
 		}
 	}
 	if q.randomWords > 0 {

@@ -135,12 +135,3 @@ func TestModesDifferInHowMuchTheyGiveAway(t *testing.T) {
 		}
 	}
 }
-
-func TestModelCanOverlookAFewStrayPages(t *testing.T) {
-	t.Parallel()
-	m := testModel(Config{Mode: Loop})
-	v := &view{tokens: tokenize("The city is Lima. The city is Oslo. Reply with the city."), strays: [][2]int{{0, 5}}, strayShare: 0.05}
-	if got := share(1000, func() bool { return m.say(v, grammar{}) == "Oslo" }); math.Abs(got-0.8) > 0.05 {
-		t.Errorf("right %.2f of the time with a twentieth of the pages stray, want 0.8", got)
-	}
-}

@@ -43,9 +43,21 @@ var (
 		"", " Could you paste it again?", " If you share it, I will gladly repeat it.",
 		" Perhaps part of the message is missing.", " Let me know if you meant something else.",
 	}
-	scraps   = strings.Fields(`ция 的的 ))) _{ ovol 0x ëll #### ствен ]=" 所以 izz \\ ,,, ılı qu 77 ->_ ンの PLIC`)
-	joints   = []string{"before", "after", "because", "although", "once", "while"}
-	thoughts = []string{
+	bafflements = []string{
+		"I'm sorry, but I'm unable to assist with that request.",
+		"I'm sorry, but I can't provide that information.",
+		"I apologize, but I cannot complete this request as it is written.",
+		"I'm unable to help with that. Is there anything else you need?",
+	}
+	summaryOpenings = []string{
+		"This reads like a %s %s made of short, loosely related sentences.", "In summary, the text is a %s note about a %s.",
+		"The writer seems to be drafting a %s %s.", "Here is the gist: it is a %s account of some %s.",
+	}
+	summaryQuotations = []string{` One passage reads "%s".`, ` It says, in part, "%s".`, ` The words "%s" are typical of it.`}
+	summaryEndings    = []string{"", " Little else stands out.", " The rest goes on in the same way.", " Shall I go into more detail?"}
+	scraps            = strings.Fields(`ция 的的 ))) _{ ovol 0x ëll #### ствен ]=" 所以 izz \\ ,,, ılı qu 77 ->_ ンの PLIC`)
+	joints            = []string{"before", "after", "because", "although", "once", "while"}
+	thoughts          = []string{
 		"Let me read the text again from the start.",
 		"The user wants a short and exact answer.",
 		"Most of this is not relevant to the question.",

@@ -31,12 +31,13 @@ const (
 	looped
 )
 
-// totals is what a reply reports besides its text. The prompt's counts are set
-// before the first piece.
+// totals is what a reply reports besides its text. The prompt's counts and the
+// odds are set before the first piece.
 type totals struct {
 	prompt, cached      int
 	generated, thinking int // generated includes thinking.
 	finish              finish
+	odds                *odds // Of the first token of content, if they were asked for.
 }
 
 // A reply is written piece by piece, by one goroutine.

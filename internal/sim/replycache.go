@@ -26,6 +26,27 @@ type cachedReply struct {
 	reply *reply
 }
 
+// The values of Tuning.GatewayKey.
+const (
+	ByLastTurn = "last-turn" // A reply cache, keyed on the last user turn.
+	ByUser     = "user"      // A session store, keyed on the end user's name.
+)
+
+// cacheKey returns what the reply cache knows req by, and the fault that has it
+// cached, if any does.
+func (b *backend) cacheKey(req *request) (signature, Fault) {
+	switch {
+	case req.faults.has(ReplyCache):
+		return sign(req), ReplyCache
+	case req.faults.has(ImageCache) && len(req.images) > 0:
+		return signature{exact: req.textHash}, ImageCache
+	case req.faults.has(GatewayKey) && b.cfg.GatewayKey == ByLastTurn && len(req.lastTurn) > 0:
+		return signature{exact: hashTokens(3, req.lastTurn)}, GatewayKey
+	default:
+		return signature{}, ""
+	}
+}
+
 func sign(req *request) signature {
 	s := signature{exact: hashTokens(1, req.prompt)}
 	if len(req.prompt) <= embeddedTokens {

@@ -17,13 +17,26 @@ type request struct {
 	intact    bool     // The caller has forbidden truncation.
 	signals   []finish // Which of filtered and looped its API has a word for.
 
+	logprobs     bool
+	alternatives int // How many to give beside the first token's log-probability.
+
+	user, callerID string   // The caller's names for its end user and for this request.
+	lastTurn       []token  // The last user turn, images included.
+	images         [][2]int // The stretches of the prompt, as from and to, that were read from images.
+	textHash       uint64   // Of the rest, if there are any.
+	badImage       bool
+	batched        bool // It is a chat that ends on a user turn and has no seed.
+
 	tenant int
 	rng    *rand.Rand
 
 	// Set on admission.
-	faults   faultSet
-	standIn  bool // The prompt was rejected and one token takes its place.
-	reserved int  // Tokens that decode expects from prefill.
+	faults    faultSet
+	standIn   bool // The prompt was rejected and one token takes its place.
+	truncated bool
+	names     map[string]string // Those masked in the prompt, by placeholder.
+	earlier   []token           // Another request's prompt, for the behaviours that draw on one.
+	reserved  int               // Tokens that decode expects from prefill.
 
 	besidePrefill bool  // It started beside a long prefill.
 	struck        Fault // The behaviour that took it, if any.

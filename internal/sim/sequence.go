@@ -7,11 +7,13 @@ import (
 
 // A sequence is one request's state in the engine.
 type sequence struct {
-	faults faultSet
-	tokens []token  // What prefill computes.
-	stamps []uint64 // The stamp of each page of tokens.
-	length int      // Tokens that decode expects; more than len(tokens) for a stand-in.
-	salt   uint64   // Keeps tenants apart in the prefix cache.
+	faults  faultSet
+	tokens  []token  // What prefill computes.
+	stamps  []uint64 // The stamp of each page of tokens.
+	length  int      // Tokens that decode expects; more than len(tokens) for a stand-in.
+	grammar grammar
+	stale   []token // Under MiddlePages, what takes the place of some of its pages.
+	salt    uint64  // Keeps tenants apart in the prefix cache.
 
 	pool   *pool   // The prefill pool it arrived under.
 	source []*page // Its pages there.
@@ -29,7 +31,7 @@ type sequence struct {
 var standInTokens = tokenize(".")
 
 func (b *backend) newSequence(req *request) *sequence {
-	seq := &sequence{faults: req.faults, tokens: req.prompt, length: req.reserved}
+	seq := &sequence{faults: req.faults, tokens: req.prompt, length: req.reserved, grammar: req.grammar}
 	if req.standIn {
 		seq.tokens = standInTokens
 	}
@@ -48,6 +50,9 @@ func (b *backend) newSequence(req *request) *sequence {
 	return seq
 }
 
+// context hashes the whole prompt.
+func (s *sequence) context() uint64 { return s.stamps[len(s.stamps)-1] }
+
 // key names the sequence's ith page in the prefix cache.
 func (s *sequence) key(i int) uint64 { return mix(s.stamps[i], s.salt) | 1 }
 
@@ -58,7 +63,8 @@ func (s *sequence) fill(pg *page, i int) {
 
 // generate takes an admitted request through prefill and decode.
 func (b *backend) generate(ctx context.Context, req *request, out *reply) {
-	seq := b.newSequence(req)
+	seq := b.newSequence(b.throughBatchCache(req))
+	b.enter(req, seq)
 	defer b.retire(seq)
 	defer func() {
 		if out.finish == cancelled && req.faults.has(EmptyAfterCancel) {
@@ -69,6 +75,7 @@ func (b *backend) generate(ctx context.Context, req *request, out *reply) {
 	if !b.prefill(ctx, seq) || !b.handOver(ctx, seq) {
 		return
 	}
+	b.cacheBatch(seq)
 	out.prompt, out.cached = len(req.prompt), seq.cached*b.cfg.PageTokens
 	if req.faults.has(WrongUsage) {
 		out.prompt = (out.prompt-1)%chunkTokens + 1
@@ -84,10 +91,25 @@ func (b *backend) generate(ctx context.Context, req *request, out *reply) {
 	}
 }
 
+// enter counts seq as in flight until it retires.
+func (b *backend) enter(req *request, seq *sequence) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.inFlight = append(b.inFlight, seq)
+	if req.faults.has(BatchCache) && req.batched && req.struck == "" {
+		b.batchCache.join(seq)
+	}
+	if _, n := middlePages(seq, b.cfg); n > 0 && req.earlier != nil && req.strikes(MiddlePages, 1) {
+		seq.stale = req.earlier
+	}
+}
+
 // retire gives back whatever seq still holds.
 func (b *backend) retire(seq *sequence) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	b.inFlight = slices.DeleteFunc(b.inFlight, func(s *sequence) bool { return s == seq })
+	b.batchCache.forget(seq)
 	b.release(seq)
 	b.wakeWaiters()
 }

@@ -15,6 +15,8 @@ const (
 	orphanLife = time.Second
 	// poisonDivisor places PoisonedPage's page at this fraction of the window.
 	poisonDivisor = 16
+	// sparedTokens at the end of a prompt are out of MiddlePages' reach.
+	sparedTokens = 64
 )
 
 // An orphan is a transfer still in flight to pages that have been freed.
@@ -61,12 +63,34 @@ func (b *backend) transfer(seq *sequence) {
 		}
 		seq.pages[to].write(from.cells[:min(size, len(seq.tokens)-i*size)], from.stamp)
 	}
+	if seq.stale != nil {
+		b.replaceMiddle(seq)
+	}
 	if at := b.cfg.Window / poisonDivisor; seq.faults.has(PoisonedPage) && at < len(seq.tokens) {
 		seq.pages[at/size].stamp = poisonStamp
 	}
 	seq.endLease()
 	b.landOrphans(seq)
 	b.batch.seat(seq)
+}
+
+// middlePages returns the page at which seq's middle ends, and how many make a
+// quarter of its prompt, or as many as the middle has. It starts after the first page.
+func middlePages(seq *sequence, cfg *Config) (end, quarter int) {
+	end = (len(seq.tokens) - sparedTokens) / cfg.PageTokens
+	return end, min((len(seq.stamps)+2)/4, end-1)
+}
+
+// replaceMiddle puts another prompt's pages in a run of seq's.
+func (b *backend) replaceMiddle(seq *sequence) {
+	end, n := middlePages(seq, b.cfg)
+	first := 1 + b.rng.IntN(end-n)
+	for i, pg := range seq.pages[first : first+n] {
+		for cell := range pg.cells {
+			pg.cells[cell] = seq.stale[((first+i)*len(pg.cells)+cell)%len(seq.stale)]
+		}
+		pg.stamp = b.rng.Uint64()
+	}
 }
 
 // landOrphans completes the transfers bound for pages that seq has just filled.

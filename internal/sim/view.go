@@ -38,16 +38,22 @@ func (t *blockTable) read(stamps []uint64) *view {
 
 func (v *view) coherent() bool { return len(v.strays) == 0 }
 
+// ending returns the tokens after the last stray, of which there must be one.
+func (v *view) ending() []token { return v.tokens[v.strays[len(v.strays)-1][1]:] }
+
 // agreed returns the tokens outside the strays.
-func (v *view) agreed() []token {
-	if v.coherent() {
-		return v.tokens
+func (v *view) agreed() []token { return without(v.tokens, v.strays) }
+
+// without leaves out stretches of tokens, given in order as from and to.
+func without(tokens []token, stretches [][2]int) []token {
+	if len(stretches) == 0 {
+		return tokens
 	}
-	tokens := make([]token, 0, len(v.tokens))
+	kept := make([]token, 0, len(tokens))
 	from := 0
-	for _, stray := range v.strays {
-		tokens = append(tokens, v.tokens[from:stray[0]]...)
-		from = stray[1]
+	for _, stretch := range stretches {
+		kept = append(kept, tokens[from:stretch[0]]...)
+		from = stretch[1]
 	}
-	return append(tokens, v.tokens[from:]...)
+	return append(kept, tokens[from:]...)
 }
