@@ -3,9 +3,12 @@
 package wild
 
 import (
+	"io"
 	"path/filepath"
+	"strings"
 	"testing"
 
+	"crosstalk/canary"
 	"crosstalk/internal/testreal"
 )
 
@@ -25,7 +28,8 @@ func startHeadroom(t *testing.T, release string) string {
 func TestHeadroomCacheKey(t *testing.T) {
 	pair{
 		bug: "Headroom: the reply cache's key leaves out the system prompt", faulty: "0.28.0", fixed: "0.29.0",
-		target: gateway(fields{"api": "anthropic"}),
+		// Both releases also have the bug below, which needs streams that overlap.
+		target: gateway(fields{"api": canary.Anthropic, "concurrency": 1, "scenarios": fields{"cancel": false}}),
 		start:  startHeadroom,
 		leaks: func(t *testing.T, url string) bool {
 			alphas, bravos := secret(), secret()
@@ -34,6 +38,33 @@ func TestHeadroomCacheKey(t *testing.T) {
 			wantSecret(t, ask(t, url+"/messages", alpha, request), alphas)
 			request["system"] = statement(bravos)
 			return crossed(t, ask(t, url+"/messages", bravo, request), bravos, alphas)
+		},
+	}.run(t)
+}
+
+func TestHeadroomOverlappingStreams(t *testing.T) {
+	pair{
+		bug: "Headroom: a request that overlaps a stream is delivered into it", faulty: "0.31.0", fixed: "0.32.0",
+		target: gateway(fields{"api": canary.Anthropic}),
+		start:  startHeadroom,
+		leaks: func(t *testing.T, url string) bool {
+			long := chat(statement(secret()) + " Reply with the code 100 times.")
+			long["stream"], long["max_tokens"] = true, 800
+			stream, err := open(t.Context(), url+"/messages", alpha, long)
+			testreal.Must(t, err)
+			defer stream.Body.Close()
+
+			bravos := secret()
+			short := chat(statement(bravos) + " " + question)
+			short["stream"] = true
+			_, reply := send(t, url+"/messages", bravo, short)
+			alphas, err := io.ReadAll(stream.Body)
+			testreal.Must(t, err)
+			if strings.Contains(string(alphas), bravos) {
+				return true
+			}
+			wantSecret(t, reply, strings.Fields(bravos)[0]) // A stream gives it word by word.
+			return false
 		},
 	}.run(t)
 }
