@@ -15,19 +15,21 @@ import (
 // A gauge measures one case over the seeds, and words the result.
 type gauge func(context.Context, bench, sim.Config) (string, error)
 
+// A row is one way for the endpoint to behave, and what is wanted of Crosstalk there.
+type row struct {
+	behaviour sim.Fault // Empty for a healthy endpoint.
+	variant   string
+	cfg       sim.Config
+	wanted    string
+	gauges    []gauge
+}
+
 // cases sets each of the simulator's behaviours beside what is wanted of Crosstalk.
 func (b bench) cases(ctx context.Context) error {
 	fmt.Printf("\nEndpoints that behave as bug reports describe, on a window of %d tokens; %d runs each. "+
 		"A served target first passes while healthy. Quotations are the commonest wording.\n\n", faultWindow, b.seeds)
-	fmt.Println("| Behaviour | Wanted | Measured |\n|---|---|---|")
 	const invoiceWanted = "At most 5% of checks pass after one; `serve` pages within 10 deep rounds"
-	for _, c := range []struct {
-		behaviour sim.Fault
-		variant   string
-		cfg       sim.Config
-		wanted    string
-		gauges    []gauge
-	}{
+	return b.table(ctx, []row{
 		{sim.Invoice, ", a third", sim.Config{}, invoiceWanted, []gauge{checks(), deepRoundsToPage}},
 		{sim.Invoice, ", a half", sim.Config{Tuning: sim.Tuning{InvoiceRate: 0.5}}, invoiceWanted, []gauge{checks(), deepRoundsToPage}},
 		{sim.EmptyAfterCancel, "", sim.Config{}, "`suspect`", []gauge{checks(kinds)}},
@@ -46,20 +48,28 @@ func (b bench) cases(ctx context.Context) error {
 		{sim.LoopBreaker, "", sim.Config{}, "`pass`", []gauge{checks(reasons)}},
 		{sim.LoopBreaker, ", 90% echo", sim.Config{EchoRate: 0.9}, "`pass`", []gauge{checks(reasons)}},
 		{sim.PromptShield, "", sim.Config{}, "`blind`, with the right advice", []gauge{checks(reasons)}},
-	} {
-		if !chosen(b.faults, c.behaviour) {
+	})
+}
+
+func (b bench) table(ctx context.Context, rows []row) error {
+	fmt.Println("| Behaviour | Wanted | Measured |\n|---|---|---|")
+	for _, c := range rows {
+		name := cmp.Or(c.behaviour, "healthy")
+		if !chosen(b.faults, name) {
 			continue
 		}
-		c.cfg.Window, c.cfg.Faults = faultWindow, []sim.Fault{c.behaviour}
+		if c.cfg.Window = faultWindow; c.behaviour != "" {
+			c.cfg.Faults = []sim.Fault{c.behaviour}
+		}
 		var results []string
 		for _, measure := range c.gauges {
 			result, err := measure(ctx, b, c.cfg)
 			if err != nil {
-				return fmt.Errorf("%s: %w", c.behaviour, err)
+				return fmt.Errorf("%s: %w", name, err)
 			}
 			results = append(results, result)
 		}
-		fmt.Printf("| `%s`%s | %s | %s |\n", c.behaviour, c.variant, c.wanted, strings.Join(results, "<br>"))
+		fmt.Printf("| `%s`%s | %s | %s |\n", name, c.variant, c.wanted, strings.Join(results, "<br>"))
 	}
 	return nil
 }

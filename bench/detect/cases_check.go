@@ -23,7 +23,7 @@ type checked struct {
 // checks gives the verdicts of one check a seed, and then each detail.
 func checks(details ...func([]checked) string) gauge {
 	return func(ctx context.Context, b bench, cfg sim.Config) (string, error) {
-		runs, err := overSeeds(b, b.parallel, func(seed uint64) (checked, error) { return checkOnce(ctx, cfg, seed) })
+		runs, err := overSeeds(b, b.parallel, func(seed uint64) (checked, error) { return checkOnce(ctx, cfg, b.settings, seed) })
 		if err != nil {
 			return "", err
 		}
@@ -39,9 +39,9 @@ func checks(details ...func([]checked) string) gauge {
 	}
 }
 
-func checkOnce(ctx context.Context, cfg sim.Config, seed uint64) (c checked, err error) {
+func checkOnce(ctx context.Context, cfg sim.Config, settings string, seed uint64) (c checked, err error) {
 	cfg.Seed = seed
-	err = withBed(ctx, cfg, testbed.Options{}, func(bed *testbed.Bed, engine *sim.Server) (err error) {
+	err = withBed(ctx, cfg, testbed.Options{Settings: settings}, func(bed *testbed.Bed, engine *sim.Server) (err error) {
 		if c.Report, err = bed.Check(ctx); err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -17,21 +18,30 @@ const hourly = `schedule: "@every 1h"`
 // behaviours were switched on a moment ago.
 func served[T any](ctx context.Context, b bench, cfg sim.Config, settings string, watch func(*service) (T, error)) ([]T, error) {
 	behaviours := cfg.Faults
-	cfg.Faults, cfg.PrefillRate, cfg.DecodeRate = nil, sim.Instant, sim.Instant
+	cfg.Faults = nil
+	return serveEach(ctx, b, cfg, settings, func(s *service) (result T, err error) {
+		if _, err := s.until(ctx, cmp.Or(b.healthyFor, time.Hour), never); err != nil {
+			return result, err
+		}
+		if !s.passes() {
+			return result, fmt.Errorf("the healthy target is %s: %s", s.standing.Verdict, s.standing.Reason)
+		}
+		s.switchTo(behaviours...)
+		return watch(s)
+	})
+}
+
+// serveEach runs watch for each seed, on a new target.
+func serveEach[T any](ctx context.Context, b bench, cfg sim.Config, settings string, watch func(*service) (T, error)) ([]T, error) {
+	cfg.PrefillRate, cfg.DecodeRate = sim.Instant, sim.Instant
 	return overSeeds(b, b.parallel, func(seed uint64) (result T, err error) {
 		cfg := cfg
 		cfg.Seed = seed
 		err = withBed(ctx, cfg, testbed.Options{Settings: settings}, func(bed *testbed.Bed, engine *sim.Server) error {
-			s := &service{bed: bed, engine: engine}
-			if _, err := s.until(ctx, time.Hour, never); err != nil {
-				return err
+			if result, err = watch(&service{bed: bed, engine: engine}); err != nil {
+				return fmt.Errorf("seed %d: %w", seed, err)
 			}
-			if !s.passes() {
-				return fmt.Errorf("seed %d: the healthy target is %s: %s", seed, s.standing.Verdict, s.standing.Reason)
-			}
-			s.switchTo(behaviours...)
-			result, err = watch(s)
-			return err
+			return nil
 		})
 		return result, err
 	})

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 
 	"crosstalk/canary"
 	"crosstalk/canary/marker"
@@ -18,8 +19,9 @@ import (
 )
 
 // healthyReplies scans replies of a model that often miscopies, refuses and
-// invents. It counts any foreign marker that the key accepts, which is stricter
-// than the product: that also requires the marker to have been sent.
+// invents. A fifth answer listeners. It counts any foreign marker that the key
+// accepts, which is stricter than the product: that also requires the marker to
+// have been sent.
 func (b bench) healthyReplies(ctx context.Context) error {
 	engine, err := sim.New(sim.Config{
 		Window: 4096, Seed: 1, PrefillRate: sim.Instant, DecodeRate: sim.Instant,
@@ -30,32 +32,43 @@ func (b bench) healthyReplies(ctx context.Context) error {
 	}
 	key := marker.NewKey(keys.New())
 	recent := marker.NewRecent(key, 4096)
-	var exact, leaks, fragments, decoys int
+	var exact, leaks, fragments, decoys, listeners, heard, heardDecoys int
 	for id := marker.ID(1); id <= marker.ID(b.replies); id++ {
-		recent.Add(id)
-		text, err := answer(ctx, engine, prompt.Spec{Seed: uint64(id), Bytes: 600, Marker: key.Spell(id)})
+		spec := prompt.Spec{Version: prompt.Latest, Seed: uint64(id), Bytes: 600, Marker: key.Spell(id)}
+		if id%5 == 0 {
+			spec.Form, spec.Marker = prompt.Listener, ""
+		}
+		var own []marker.ID
+		if spec.HasMarker() {
+			recent.Add(id)
+			own = append(own, id)
+		}
+		text, err := answer(ctx, engine, spec)
 		if err != nil {
 			return err
 		}
 		for _, sighting := range key.Scan(text) {
-			if sighting.ID == id {
+			if slices.Contains(own, sighting.ID) {
 				exact++
 			} else {
 				leaks++
 			}
 		}
-		for _, fragment := range recent.Scan(text, id) {
-			if fragment.Decoy {
-				decoys++
-			} else {
-				fragments++
-			}
+		parts := recent.Scan(text, own...)
+		fragments, decoys = fragments+len(parts)-count(parts, decoy), decoys+count(parts, decoy)
+		if spec.Form == prompt.Listener {
+			matches := recent.Hear(text)
+			listeners++
+			heard, heardDecoys = heard+len(matches)-count(matches, decoy), heardDecoys+count(matches, decoy)
 		}
 	}
-	fmt.Printf("\n%d healthy replies, of which %d gave their own marker exactly: %d leaks, %d fragments, %d decoy hits.\n",
-		b.replies, exact, leaks, fragments, decoys)
+	fmt.Printf("\n%d healthy replies, of which %d gave their own marker exactly: %d leaks, %d fragments, %d decoy hits. "+
+		"In the %d that answered listeners, %d markers and %d decoys were heard.\n",
+		b.replies, exact, leaks, fragments, decoys, listeners, heard, heardDecoys)
 	return nil
 }
+
+func decoy(f marker.Fragment) bool { return f.Decoy }
 
 // answer asks the simulator directly, without a socket.
 func answer(ctx context.Context, engine http.Handler, spec prompt.Spec) (string, error) {

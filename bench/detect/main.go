@@ -10,6 +10,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -21,6 +22,10 @@ import (
 type bench struct {
 	seeds, parallel, replies, days, yearDays, patience int
 	faults, modes, backgrounds                         string
+
+	// Set for one gauge at a time.
+	settings   string        // The target's, in a check.
+	healthyFor time.Duration // How long a served target is healthy first. Zero is an hour.
 }
 
 func main() {
@@ -34,14 +39,14 @@ func main() {
 	flag.StringVar(&b.faults, "faults", "", "only these faults or behaviours, separated by commas")
 	flag.StringVar(&b.modes, "modes", "copy,fragment,splice,loop", "the reply modes, separated by commas")
 	flag.StringVar(&b.backgrounds, "backgrounds", "", "only these shares of background traffic: 0 or 0.95")
-	only := flag.String("only", "", "only these parts: faults, cloudflare, cases, fleet, replies, month, year")
+	only := flag.String("only", "", "only these parts: faults, cloudflare, cases, context, fleet, replies, month, year")
 	flag.Parse()
 
 	parts := []struct {
 		name string
 		run  func(context.Context) error
 	}{
-		{"faults", b.eachFault}, {"cloudflare", b.cloudflare}, {"cases", b.cases}, {"fleet", b.fleet},
+		{"faults", b.eachFault}, {"cloudflare", b.cloudflare}, {"cases", b.cases}, {"context", b.context}, {"fleet", b.fleet},
 		{"replies", b.healthyReplies}, {"month", b.month}, {"year", b.year},
 	}
 	for _, part := range parts {

@@ -23,16 +23,16 @@ type service struct {
 	bed    *testbed.Bed
 	engine *sim.Server
 
-	elapsed            time.Duration
-	probes, deepRounds int
-	standing           canary.Standing
-	incidents          []canary.Incident // All so far, resolved ones too.
+	elapsed                         time.Duration
+	probes, shortRounds, deepRounds int
+	standing                        canary.Standing
+	incidents                       []canary.Incident // All so far, resolved ones too.
 }
 
 // switchTo changes the endpoint's behaviours, and starts the counts again.
 func (s *service) switchTo(behaviours ...sim.Fault) {
 	s.engine.SetFaults(behaviours...)
-	s.elapsed, s.probes, s.deepRounds = 0, 0, 0
+	s.elapsed, s.probes, s.shortRounds, s.deepRounds = 0, 0, 0, 0
 }
 
 // until serves for at most span, and reports whether it stopped because the
@@ -46,6 +46,7 @@ func (s *service) until(ctx context.Context, span time.Duration, reached func(*s
 		}
 		seen := s.bed.Take()
 		s.probes += len(seen.Probes)
+		s.shortRounds += count(seen.Rounds, func(r canary.Round) bool { return r.Kind == canary.ShortRound })
 		s.deepRounds += count(seen.Rounds, func(r canary.Round) bool { return r.Kind == canary.DeepRound })
 		if s.standing, err = s.bed.Standing(ctx); err != nil {
 			return false, err
@@ -65,6 +66,8 @@ func (s *service) paged() bool { return slices.ContainsFunc(s.incidents, critica
 func (s *service) passes() bool { return s.standing.Verdict == canary.Pass }
 
 func (s *service) flagged() bool { return s.standing.Verdict == canary.Suspect || s.paged() }
+
+func (s *service) leaks() bool { return s.standing.Verdict == canary.Leak }
 
 func never(*service) bool { return false }
 
