@@ -93,7 +93,7 @@ func (v survey) tally(first, last int) (sum Tally) {
 // next returns the length that tells most, and false once each stretch's edges are
 // known to within 2% of the window and a tenth of their own length.
 func (v survey) next() (int, bool) {
-	for _, want := range []func() []int{v.doubtful, v.unexplored, v.unsurveyed, v.edges} {
+	for _, want := range []func() []int{v.doubtful, v.unexplored, v.unsurveyed, v.edges, v.loose} {
 		if lengths := want(); len(lengths) > 0 {
 			return slices.Min(lengths), true
 		}
@@ -156,28 +156,55 @@ func (v survey) unsurveyed() (lengths []int) {
 	return lengths
 }
 
-// edges lists the lengths that narrow each edge, and then confirm both its sides.
-func (v survey) edges() (lengths []int) {
-	narrow := func(clean, faulty point) {
-		precision := max(32, min(v.window/50, faulty.tokens/10))
-		if faulty.Right > 0 {
-			precision = max(precision, faulty.tokens/10)
+// edge is one end of a stretch, by its index, and the step that leads away from it.
+type edge struct{ end, step int }
+
+// bounded lists the edges that have a right answer beside them.
+func (v survey) bounded() (edges []edge) {
+	for _, s := range v.stretches {
+		if s.first > 0 {
+			edges = append(edges, edge{s.first, -1})
 		}
-		switch {
-		case max(faulty.tokens-clean.tokens, clean.tokens-faulty.tokens) > precision:
-			lengths = append(lengths, (clean.tokens+faulty.tokens)/2)
+		if s.last < len(v.points)-1 {
+			edges = append(edges, edge{s.last, +1})
+		}
+	}
+	return edges
+}
+
+// precision is how closely an edge is wanted, given its last failing point.
+func (v survey) precision(faulty point) int {
+	if faulty.Right > 0 {
+		return max(32, faulty.tokens/10)
+	}
+	return max(32, min(v.window/50, faulty.tokens/10))
+}
+
+// edges lists the lengths that narrow each edge, and then confirm both its sides.
+// The right answer beside an edge may lie above what can be searched.
+func (v survey) edges() (lengths []int) {
+	for _, e := range v.bounded() {
+		faulty, clean := v.points[e.end], v.points[e.end+e.step]
+		switch reach := min(clean.tokens, v.within.High); {
+		case e.step*(reach-faulty.tokens) > v.precision(faulty):
+			lengths = append(lengths, (reach+faulty.tokens)/2)
+		case reach < clean.tokens:
 		case !failing(faulty.Tally):
 			lengths = append(lengths, faulty.tokens)
 		case clean.Right < v.witnesses:
 			lengths = append(lengths, clean.tokens)
 		}
 	}
-	for _, s := range v.stretches {
-		if s.first > 0 {
-			narrow(v.points[s.first-1], v.points[s.first])
-		}
-		if s.last < len(v.points)-1 && v.points[s.last+1].tokens <= v.within.High {
-			narrow(v.points[s.last+1], v.points[s.last])
+	return lengths
+}
+
+// loose lists the right lengths beside each edge that would be reported, and held,
+// further out than it was found, for want of right answers near it.
+func (v survey) loose() (lengths []int) {
+	for _, e := range v.bounded() {
+		faulty, clean := v.points[e.end], v.points[e.end+e.step]
+		if bound, _ := v.cleanBeside(e.end, e.step); clean.tokens <= v.within.High && bound != clean.tokens && e.step*(bound-faulty.tokens) > 2*v.precision(faulty) {
+			lengths = append(lengths, clean.tokens)
 		}
 	}
 	return lengths
@@ -188,8 +215,9 @@ func (v survey) edges() (lengths []int) {
 // is zero if nothing was tried there.
 func (v survey) cleanBeside(end, step int) (tokens int, answers Tally) {
 	enough := v.witnesses
-	if enough == unevenWitnesses {
-		enough *= 2 // The search has had many chances to be lucky.
+	own := v.stretches[slices.IndexFunc(v.stretches, func(s stretch) bool { return s.first == end || s.last == end })]
+	if seen := v.tally(own.first, own.last); enough == unevenWitnesses && (seen.Right > 0 || seen.Wrong < enough) {
+		enough *= 2 // Unless it is seen to strike every time, the search has had many chances to be lucky.
 	}
 	for i := end + step; i >= 0 && i < len(v.points); i += step {
 		if slices.ContainsFunc(v.stretches, func(s stretch) bool { return s.first <= i && i <= s.last && failing(v.tally(s.first, s.last)) }) {
