@@ -13,7 +13,7 @@ func (s *State) SetClock(now time.Time) {
 	if s.ChangedAt = now; step >= 0 {
 		return
 	}
-	times := []*time.Time{&s.RolloutAt, &s.BlindSince, &s.Blindness.Since, &s.Blindness.SightSince}
+	times := []*time.Time{&s.RolloutAt, &s.BlindSince, &s.Blindness.Since, &s.Blindness.SightSince, &s.Parts.At}
 	for i := range s.Cells {
 		c := &s.Cells[i]
 		times = append(times, &c.PlannedAt, &c.TriedAt, &c.CleanAt, &c.FaultAt)
