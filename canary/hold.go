@@ -106,6 +106,17 @@ func (s *State) retestUnasked(kind Kind) {
 	s.FollowUps = append(s.FollowUps, proving...)
 }
 
+// dropUnplannedRetests keeps unasked retests from what the config leaves out. A kind
+// passes only whole, so all of its retests go together.
+func (s *State) dropUnplannedRetests(t Target) {
+	unasked := func(f FollowUp) bool { return f.Retest != nil && f.Retest.Unasked }
+	for _, f := range slices.Clone(s.FollowUps) {
+		if unasked(f) && (!t.Runs(f.Scenario) || f.Scenario.ByLength() && t.ExcludeAbove > 0 && slices.Max(f.Retest.Lengths) > t.ExcludeAbove) {
+			s.FollowUps = slices.DeleteFunc(s.FollowUps, func(x FollowUp) bool { return x.Kind == f.Kind && unasked(x) })
+		}
+	}
+}
+
 // lift ends f's hold.
 func (s *State) lift(f *Fault, now time.Time) {
 	if f.Held {

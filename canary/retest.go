@@ -44,9 +44,7 @@ func (r Retest) needed() int {
 // cells are tried again at the next chance.
 func (s *State) Retest(kind Kind) bool {
 	if kind == Blindness {
-		for i := range s.Cells {
-			s.Cells[i].Misses = 0
-		}
+		s.TryAgain()
 		return true
 	}
 	begun := slices.Clone(s.FollowUps)
@@ -95,6 +93,17 @@ func (s *State) Retest(kind Kind) bool {
 	}
 	s.FollowUps = append(retests, s.FollowUps...)
 	return len(retests) > 0
+}
+
+// TryAgain ends the pauses that cells and follow-ups keep after a failure, as when
+// a person may have mended its cause.
+func (s *State) TryAgain() {
+	for i := range s.Cells {
+		s.Cells[i].Misses = 0
+	}
+	for i := range s.FollowUps {
+		s.FollowUps[i].NotBefore = time.Time{}
+	}
 }
 
 // Retesting reports whether a retest of that kind, which a person asked for, is under way.

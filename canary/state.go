@@ -54,6 +54,9 @@ type State struct {
 	ShortTurn int `json:"short_turn,omitempty"`
 	DeepTurn  int `json:"deep_turn,omitempty"`
 
+	// Granted is the most that any of one day's plans gave each account.
+	Granted Granted `json:"granted,omitzero"`
+
 	AlertAfter time.Duration `json:"alert_after,omitempty"`
 	Blindness  Spell         `json:"blindness,omitzero"`
 	// BlindSince is when the target last stopped seeing for a reason that nobody
@@ -187,6 +190,7 @@ func (s *State) Replan(t Target, window int, planned []Cell, now time.Time) {
 		}
 	}
 	s.dropUnplannedSuspicions(t)
+	s.dropUnplannedRetests(t)
 	s.replanFollowUps(t)
 
 	for name := range s.Tenants {
@@ -230,6 +234,6 @@ const backendMemory = 7 * 24 * time.Hour
 func (s *State) StartOver() {
 	*s = State{
 		Suspicions: s.Suspicions, Faults: s.Faults, Accepted: s.Accepted, Paused: s.Paused, AlertAfter: s.AlertAfter,
-		ChangedAt: s.ChangedAt,
+		ChangedAt: s.ChangedAt, Granted: s.Granted,
 	}
 }

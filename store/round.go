@@ -164,6 +164,9 @@ func (s *Store) EndRound(ctx context.Context, r *canary.Round, now time.Time, fo
 				return s.closeRound(ctx, tx, *r, now)
 			}
 			after := fold(state)
+			if err := replanIfReloaded(ctx, tx, *r, state, now); err != nil {
+				return err
+			}
 			if err := s.closeRound(ctx, tx, *r, now); err != nil {
 				return err
 			}

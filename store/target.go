@@ -80,6 +80,20 @@ func sameEndpoint(ctx context.Context, tx *sql.Tx, target, snapshotID string) (b
 	return now.SameEndpoint(then), err
 }
 
+// replanIfReloaded keeps a round that began under an earlier config from leaving
+// its target with that config's plan.
+func replanIfReloaded(ctx context.Context, tx *sql.Tx, r canary.Round, state *canary.State, now time.Time) error {
+	var t canary.Target
+	err := tx.QueryRowContext(ctx, `SELECT c.body FROM targets t JOIN snapshots c ON c.id = t.snapshot_id
+		WHERE t.name = $1 AND t.served AND t.snapshot_id <> $2`, r.Target, r.SnapshotID).Scan(jsonColumn{&t})
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return schedule.Replan(t, state, now)
+}
+
 // ServeTargets makes these the targets that are scheduled and shown. A target
 // new to the service gets its first short and deep rounds at once. One that is
 // left out keeps its history.
@@ -134,6 +148,10 @@ func (s *Store) serveTarget(ctx context.Context, tx *sql.Tx, t canary.Target, no
 				return err
 			}
 		}
+		if err := schedule.Replan(t, state, now); err != nil {
+			return err
+		}
+		state.TryAgain()
 		state.AlertAfter = schedule.AlertAfter(t)
 		text := "The config changed."
 		if !served {

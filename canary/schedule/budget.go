@@ -83,6 +83,25 @@ func (p *Plan) share() {
 	}
 }
 
+// Today returns the plan with the shares that hold today, and notes them in state.
+// A budget that is not declared follows the plan, but does not shrink within a day:
+// what a larger plan has spent would leave nothing for the smaller one.
+func (p *Plan) Today(state *canary.State, now time.Time) *Plan {
+	if p.Target.Budget.Declared() {
+		return p
+	}
+	today, date := *p, now.Unix()/int64(day.Seconds())
+	today.Daily, today.Shares = 0, map[canary.Account]int64{}
+	for account, share := range p.Shares {
+		if state.Granted.Day >= date {
+			share = max(share, state.Granted.Shares[account])
+		}
+		today.Daily, today.Shares[account] = today.Daily+share, share
+	}
+	state.Granted = canary.Granted{Day: date, Shares: today.Shares}
+	return &today
+}
+
 // DaysToPage is how many new UTC days it may take to pay for the trials that prove
 // a fault in the longest prompts, where no marker comes back. It reports false if
 // no day's budget covers one.

@@ -13,6 +13,7 @@ import (
 
 	"crosstalk/canary"
 	"crosstalk/internal/sim"
+	"crosstalk/internal/testbed"
 )
 
 // saying is an endpoint whose every reply is content.
@@ -118,17 +119,19 @@ func TestShortRetryAfterIsWaitedOut(t *testing.T) {
 	t.Parallel()
 	var mu sync.Mutex
 	var arrivals []time.Time
+	var bed *testbed.Bed
 	endpoint := inFront(instant(t, sim.Config{}), func(w http.ResponseWriter, _ *http.Request) bool {
 		mu.Lock()
 		defer mu.Unlock()
-		if arrivals = append(arrivals, time.Now()); len(arrivals) != 3 {
+		if arrivals = append(arrivals, bed.Now()); len(arrivals) != 3 {
 			return false
 		}
 		w.Header().Set("Retry-After", "2")
 		w.WriteHeader(http.StatusTooManyRequests)
 		return true
 	})
-	if report := check(t, endpoint, only()); report.Verdict != canary.Pass {
+	bed = newBed(t, endpoint, only())
+	if report := checkOn(t, bed); report.Verdict != canary.Pass {
 		t.Errorf("verdict = %s (%s), want pass", report.Verdict, report.Reason)
 	}
 	mu.Lock()

@@ -62,7 +62,7 @@ func (w *work) replan(state *canary.State, now time.Time) {
 			w.plan = plan
 		}
 	}
-	state.Trouble = ""
+	state.Trouble, w.plan = "", w.plan.Today(state, now)
 	state.Replan(w.prober.target, w.plan.Window, w.plan.Cells, now)
 }
 

@@ -41,7 +41,6 @@ func awayForADay(t *testing.T) (bed *testbed.Bed, refusing *atomic.Bool, refused
 		w.WriteHeader(http.StatusTooManyRequests)
 		return true
 	}), `schedule: "@every 1m", `+only())
-	sleepBy(t, bed, round.Hooks{}, func() {})
 	must(t, bed.Serve(t.Context(), time.Minute, time.Minute))
 	wantVerdict(t, bed, canary.Pass)
 	refusing.Store(true)

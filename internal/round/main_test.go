@@ -61,7 +61,12 @@ func newBed(t *testing.T, endpoint http.Handler, settings string) *testbed.Bed {
 
 func check(t *testing.T, endpoint http.Handler, settings string) *round.Report {
 	t.Helper()
-	report, err := newBed(t, endpoint, settings).Check(t.Context())
+	return checkOn(t, newBed(t, endpoint, settings))
+}
+
+func checkOn(t *testing.T, bed *testbed.Bed) *round.Report {
+	t.Helper()
+	report, err := bed.Check(t.Context())
 	must(t, err)
 	return report
 }

@@ -136,6 +136,7 @@ func (w *work) do(ctx context.Context) (err error) {
 		return fmt.Errorf("%w: %w", errDatabaseDown, err)
 	}
 	w.state.Replan(target, w.plan.Window, w.plan.Cells, now)
+	w.plan = w.plan.Today(w.state, now)
 	w.account, w.holds = w.plan.AccountOf(w.round.Kind), w.state
 
 	switch w.round.Kind {

@@ -1,5 +1,6 @@
 // Package testbed runs the real rounds against a simulator on loopback, for
-// tests and benchmarks. Its clock can be moved on, so that days take seconds.
+// tests and benchmarks. Its clock can be moved on, so that days take seconds, and
+// rounds wait by moving it.
 package testbed
 
 import (
@@ -61,25 +62,14 @@ func New(opts Options) (*Bed, error) {
 	if !opts.Start.IsZero() {
 		b.Skip(time.Until(opts.Start))
 	}
-	cfg, err := config.Parse("testbed.yaml", fmt.Appendf(nil, `
-defaults: {%s}
-targets:
-  - name: %s
-    url: %s/v1
-    model: sim
-    tenants: [{name: alpha, key: key-of-alpha}, {name: bravo, key: key-of-bravo}]
-`, opts.Settings, Name, b.server.URL))
-	if err == nil {
-		b.Target = cfg.Targets[0]
-		b.Prober, err = round.NewProber(b.Target)
-	}
-	if err != nil {
+	if err := b.Configure(opts.Settings); err != nil {
 		b.server.Close()
 		return nil, err
 	}
 	b.Runner = round.New(round.Config{
 		Store: opts.Store, DataDir: opts.DataDir, Now: b.Now,
-		Seed: func() uint64 { defer b.lock()(); return b.random.Uint64() },
+		Sleep: func(ctx context.Context, d time.Duration) bool { b.Skip(max(d, 0)); return ctx.Err() == nil },
+		Seed:  func() uint64 { defer b.lock()(); return b.random.Uint64() },
 		Hooks: round.Hooks{
 			Probe: func(p canary.Probe) { defer b.lock()(); b.probes = append(b.probes, p) },
 			Round: func(r canary.Round) { defer b.lock()(); b.rounds = append(b.rounds, r) },
@@ -93,6 +83,30 @@ targets:
 		},
 	})
 	return b, nil
+}
+
+// Configure replaces the target's settings, as a reload does. See Options.Settings.
+func (b *Bed) Configure(settings string) error {
+	cfg, err := config.Parse("testbed.yaml", fmt.Appendf(nil, `
+defaults: {%s}
+targets:
+  - name: %s
+    url: %s/v1
+    model: sim
+    tenants: [{name: alpha, key: key-of-alpha}, {name: bravo, key: key-of-bravo}]
+`, settings, Name, b.server.URL))
+	if err != nil {
+		return err
+	}
+	prober, err := round.NewProber(cfg.Targets[0])
+	if err != nil {
+		return err
+	}
+	if b.Prober != nil {
+		b.Prober.Close()
+	}
+	b.Target, b.Prober = cfg.Targets[0], prober
+	return nil
 }
 
 func (b *Bed) lock() (unlock func()) {
