@@ -16,7 +16,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
 SHELL = bash
 .SHELLFLAGS = -eu -o pipefail -c
-.PHONY: build test-deps test lint apidiff check-lab dist test-real test-sdks test-faults test-wild bench bench-detect lab
+.PHONY: build test-deps test lint apidiff check-lab dist test-real test-sdks test-faults test-simulation test-wild bench bench-detect lab
 
 build:
 	CGO_ENABLED=0 go build -o crosstalk ./cmd/crosstalk
@@ -56,6 +56,12 @@ test-sdks:
 
 test-faults:
 	go test -tags faults -timeout 60m -v ./test/faults/
+
+SEED ?= 1
+SEEDS ?= 200
+EVENTS ?= 16
+test-simulation:
+	go test -count=1 -timeout 120m -v -run TestStories ./test/simulation/ -seed $(SEED) -seeds $(SEEDS) -events $(EVENTS)
 
 test-wild:
 	go test -tags wild -timeout 120m -v ./test/wild/
