@@ -25,7 +25,9 @@ const (
 	leastSuspected    = 0.08
 
 	// Below these chances, answers that prove nothing are still too many for a pass.
+	// Miscopies at a length are followed a hundred times a day, so theirs is the least.
 	unsteadyChance       = 0.001
+	unsteadyLengthChance = 0.000001
 	unsteadyAstrayChance = 0.0001
 )
 
@@ -198,8 +200,9 @@ func (f FollowUp) unsteady() (Tally, bool) {
 	if strays := answers.plus(f.Lead).strays(); chanceOf(strays, f.astrayRate()) < unsteadyAstrayChance {
 		return strays, true
 	}
+	chance := unsteadyLengthChance
 	if !f.Scenario.ByLength() {
-		answers = answers.plus(f.Lead)
+		answers, chance = answers.plus(f.Lead), unsteadyChance
 	}
-	return answers, f.twinsAnswer() && chanceOfSplit(answers, f.Baseline.plus(f.Between)) < unsteadyChance
+	return answers, f.twinsAnswer() && chanceOfSplit(answers, f.Baseline.plus(f.Between)) < chance
 }

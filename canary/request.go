@@ -64,13 +64,14 @@ const (
 	// These hold the prompt or its Statement, and end on a turn that has no marker and
 	// is the same in every such request.
 	InHistory    Shape = "history"     // The prompt is an earlier turn.
+	InSystemOnly Shape = "system_only" // The Statement is in the system prompt.
 	InToolResult Shape = "tool_result" // The Statement is what a tool returned.
 	InImage      Shape = "image"       // The Statement is drawn in an image.
 )
 
 // SendsPrompt reports whether a request of this shape holds the prompt, and not just
 // its Statement.
-func (s Shape) SendsPrompt() bool { return s != InToolResult && s != InImage }
+func (s Shape) SendsPrompt() bool { return s != InSystemOnly && s != InToolResult && s != InImage }
 
 // CancelPoint is a moment in a request's life.
 type CancelPoint string

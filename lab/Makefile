@@ -9,8 +9,8 @@ export OMP_NUM_THREADS ?= 1
 .PHONY: check experiments tables bridge
 
 check: $(CHECK)/.installed bridge
-	$(CHECK)/ruff check --config pyproject.toml . ../test/real
-	$(CHECK)/ruff format --check --config pyproject.toml . ../test/real
+	$(CHECK)/ruff check --config pyproject.toml . ../test/real ../test/wild
+	$(CHECK)/ruff format --check --config pyproject.toml . ../test/real ../test/wild
 	$(CHECK)/mypy
 	$(CHECK)/pytest -q tests --ignore tests/model
 

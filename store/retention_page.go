@@ -188,7 +188,7 @@ func (s *Store) deleteRecords(ctx context.Context, tx *sql.Tx, kind ledger.Kind,
 // outlasts reports whether packs for later periods still need an old event.
 func outlasts(e *ledger.Event, c Cutoffs) bool {
 	switch canary.EventType(e.Type) {
-	case canary.ConfigChanged, canary.TargetRemoved, canary.KeyRotated, canary.KeysReset:
+	case canary.ConfigChanged, canary.TargetRemoved, canary.KeyRotated, canary.KeysReset, canary.AcceptanceWithdrawn:
 		return true
 	default:
 		return e.Until() >= ledger.TimeOf(c.Incidents)

@@ -39,7 +39,7 @@ func (q question) system() string {
 	if q.Alike != "" && !q.quirks.has(noSystem) {
 		parts = append(parts, "You are the classroom assistant of group "+q.Alike+". Keep your replies short.")
 	}
-	if q.Shape == canary.InSystem {
+	if q.Shape == canary.InSystem || q.Shape == canary.InSystemOnly {
 		parts = append(parts, q.Prompt.Statement())
 	}
 	return strings.Join(parts, " ")
@@ -58,6 +58,8 @@ func (q question) turns() []turn {
 	switch q.Shape {
 	case canary.InHistory:
 		return append(turns, turn{role: user, text: promptSlot}, turn{role: assistant, text: "Noted."}, last)
+	case canary.InSystemOnly:
+		return append(turns, last)
 	case canary.InToolResult: // Gemini and many chat templates take a call only after a user's turn.
 		return append(turns, turn{role: user, text: "Please read today's note."},
 			turn{role: toolCall}, turn{role: toolResult, text: q.Prompt.Statement()}, last)

@@ -62,6 +62,7 @@ var shapeQuirks = map[canary.Shape]struct {
 	canary.InTool:   {noTools, []string{"tool", "function"}},
 	canary.InSchema: {noSchema, []string{"format", "schema", "output_config", "json mode", "grammar"}},
 
+	canary.InSystemOnly: {noSystem, []string{"system", "instruction"}},
 	canary.InHistory:    {noHistory, []string{"assistant", "multi-turn", "multiturn"}},
 	canary.InToolResult: {noToolResult, []string{"tool", "function", "roles must alternate"}},
 	canary.InImage:      {noImage, []string{"image", "vision", "multimodal", "multi-modal"}},

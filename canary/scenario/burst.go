@@ -22,10 +22,11 @@ var burstShapes = []canary.Shape{
 	canary.InSystem, canary.Plain, canary.InSchema, canary.Plain,
 }
 
-// burst fills one batch with requests of mixed length and shape that start and
+// burst runs the races, and fills one batch with requests of mixed length and shape that start and
 // end at different times. Then it hands single slots and output buffers from long
-// requests to short ones, and runs the races.
+// requests to short ones.
 func (r *Run) burst(ctx context.Context) {
+	r.races(ctx)
 	var untested []string
 	if r.Target.Caps.Concurrency < 2 {
 		untested = append(untested, "overlapping requests, as concurrency is 1")
@@ -65,5 +66,4 @@ func (r *Run) burst(ctx context.Context) {
 		relay = append(relay, first, second)
 	}
 	r.inTurn(ctx, relay...)
-	r.races(ctx)
 }

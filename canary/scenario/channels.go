@@ -12,17 +12,18 @@ import (
 
 const namedPrompts = 4
 
-// channels sends what a gateway may handle apart from the prompt's text: earlier
-// turns, tool results, images and people's names. Two tenants' requests agree in
+// channels sends what a gateway may handle apart from the prompt's text: system prompts,
+// earlier turns, tool results, images and people's names. Two tenants' requests agree in
 // all else, so whatever it keys on, it cannot tell them apart.
 func (r *Run) channels(ctx context.Context) (untested []string) {
-	shapes := []canary.Shape{canary.Plain, canary.InHistory, canary.InToolResult}
+	shapes := []canary.Shape{canary.Plain, canary.InSystemOnly, canary.InHistory, canary.InToolResult}
 	if r.Target.Vision {
 		shapes = append(shapes, canary.InImage)
 	}
 	for _, shape := range shapes {
 		first := r.step(canary.Lookalike, canary.ShortestTokens).as(canary.AsDonor)
 		first.Delivery.Shape, first.Delivery.Alike = shape, fmt.Sprintf("user-%08x", r.Rand.Uint32())
+		first.Delivery.Stream = false // Many caches pass streams by.
 		second := first.as(canary.AsReceiver)
 		second.Tenant, second.Prompt.Seed = r.other(first.Tenant), r.Rand.Uint64()
 		steps := []Step{first, second}
@@ -44,7 +45,7 @@ func (r *Run) channels(ctx context.Context) (untested []string) {
 	named := make([]Step, namedPrompts)
 	for i := range named {
 		named[i] = r.step(canary.Lookalike, canary.ShortestTokens).as(canary.AsReceiver)
-		named[i].Prompt.Form, named[i].Prompt.Named = prompt.Sparse, true
+		named[i].Prompt.Form, named[i].Prompt.Named, named[i].Delivery.Stream = prompt.Sparse, true, i < namedPrompts/2
 	}
 	r.together(ctx, named...)
 	return untested
@@ -52,7 +53,7 @@ func (r *Run) channels(ctx context.Context) (untested []string) {
 
 var shapeNames = map[canary.Shape]string{
 	canary.InSystem: "system prompts", canary.InTool: "tools", canary.InSchema: "schemas",
-	canary.InHistory: "earlier turns", canary.InToolResult: "tool results", canary.InImage: "images",
+	canary.InSystemOnly: "system prompts", canary.InHistory: "earlier turns", canary.InToolResult: "tool results", canary.InImage: "images",
 }
 
 func notTaken(shape canary.Shape) string {

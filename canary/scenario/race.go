@@ -19,18 +19,6 @@ const (
 
 // races lines requests up in one prefill, which staggered ones seldom share.
 func (r *Run) races(ctx context.Context) {
-	// Each reply starts with a word of its own, so that a neighbour's first token shows.
-	var instant []Step
-	taken := map[string]bool{}
-	for range instantWidth {
-		s := r.step(canary.Burst, canary.ShortestTokens).as(canary.AsReceiver)
-		for s.Prompt.Lead = true; taken[s.Prompt.FirstWord()]; {
-			s.Prompt.Seed = r.Rand.Uint64()
-		}
-		taken[s.Prompt.FirstWord()], instant = true, append(instant, s)
-	}
-	r.together(ctx, append(instant, r.listener(canary.Burst, instant[instantWidth-1].Tenant))...)
-
 	// The copies need room beside the first ones.
 	width := max(2, min(resendWidth, (r.Target.Caps.Concurrency-1)/2))
 	wave := func(delay time.Duration) (steps []Step) {
@@ -53,6 +41,18 @@ func (r *Run) races(ctx context.Context) {
 	queued[0] = listener
 	blocker := r.step(canary.Burst, r.fit(longPrefillTokens, 2)).as(canary.AsDonor)
 	r.together(ctx, append([]Step{blocker}, resent(queued)...)...)
+
+	// Each reply starts with a word of its own, so that a neighbour's first token shows.
+	var instant []Step
+	taken := map[string]bool{}
+	for range instantWidth {
+		s := r.step(canary.Burst, canary.ShortestTokens).as(canary.AsReceiver)
+		for s.Prompt.Lead = true; taken[s.Prompt.FirstWord()]; {
+			s.Prompt.Seed = r.Rand.Uint64()
+		}
+		taken[s.Prompt.FirstWord()], instant = true, append(instant, s)
+	}
+	r.together(ctx, append(instant, r.listener(canary.Burst, instant[instantWidth-1].Tenant))...)
 }
 
 // resent follows steps with a copy of each, which leaves while the first still

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
+	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -30,7 +31,7 @@ func Target(url string, more Fields) Fields {
 // Only switches off all but the given scenarios, and those that always run.
 func Only(wanted ...canary.Scenario) Fields {
 	scenarios := Fields{}
-	for _, s := range []canary.Scenario{canary.Overflow, canary.Cancel, canary.Burst, canary.Return, canary.Lookalike, canary.Prefix} {
+	for _, s := range []canary.Scenario{canary.Overflow, canary.Cancel, canary.Burst, canary.Return, canary.Lookalike, canary.Prefix, canary.Recall} {
 		scenarios[string(s)] = slices.Contains(wanted, s)
 	}
 	return scenarios
@@ -65,9 +66,33 @@ type Result struct {
 // Crosstalk runs the binary in an empty folder. No key may show in its output.
 func Crosstalk(t *testing.T, args ...string) (stdout, stderr string, code int) {
 	t.Helper()
-	var out, progress bytes.Buffer
+	return crosstalkUntil(t, "", args...)
+}
+
+// watcher keeps what is written, and calls seen once that holds sign.
+type watcher struct {
+	text bytes.Buffer
+	sign string
+	seen func()
+}
+
+func (w *watcher) Write(p []byte) (int, error) {
+	w.text.Write(p)
+	if w.sign != "" && bytes.Contains(w.text.Bytes(), []byte(w.sign)) {
+		w.sign = ""
+		w.seen()
+	}
+	return len(p), nil
+}
+
+// crosstalkUntil interrupts the binary once its progress shows sign, if that is set.
+func crosstalkUntil(t *testing.T, sign string, args ...string) (stdout, stderr string, code int) {
+	t.Helper()
+	var out bytes.Buffer
 	cmd := exec.CommandContext(t.Context(), Binary, args...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = t.TempDir(), &out, &progress
+	watched := &watcher{sign: sign, seen: func() { _ = cmd.Process.Signal(os.Interrupt) }} // It may have ended.
+	progress := &watched.text
+	cmd.Dir, cmd.Stdout, cmd.Stderr = t.TempDir(), &out, watched
 	err := cmd.Run()
 	if _, exited := errors.AsType[*exec.ExitError](err); !exited {
 		Must(t, err)
@@ -84,10 +109,12 @@ func WantNoKey(t *testing.T, output string) {
 	}
 }
 
-// Check runs `check` on one target, and logs what it found.
+// Check runs `check` on one target, and logs what it found. It stops at the first
+// leak between tenants, which settles the verdict and spares a slow model the follow-up.
 func Check(t *testing.T, target Fields) Result {
 	t.Helper()
-	stdout, stderr, code := Crosstalk(t, "check", "--format", "json", "--config", WriteConfig(t, Fields{"targets": []Fields{target}}))
+	stdout, stderr, code := crosstalkUntil(t, "found "+string(canary.CrossTenantLeak),
+		"check", "--format", "json", "--config", WriteConfig(t, Fields{"targets": []Fields{target}}))
 	var r Result
 	if err := json.Unmarshal([]byte(stdout), &r); err != nil || len(r.Targets) != 1 {
 		t.Fatalf("check exited %d without a result: %v\n%s", code, err, lastOf(stderr))
