@@ -154,16 +154,21 @@ func TestNewTokenizerIsLearntAtEveryLength(t *testing.T) {
 			}
 			return fmt.Sprintf(`"prompt_tokens":%d`, n)
 		})
-	}), often+only())
-	serve(t, bed, 40*time.Minute)
+	}), `schedule: "@every 10m", `+only())
+	deploy := func(rollout string, span time.Duration) {
+		_, err := bed.Store.Deployed(t.Context(), testbed.Name, rollout, "pipeline", bed.Now())
+		must(t, err)
+		serve(t, bed, span)
+	}
+	serve(t, bed, 15*time.Minute)
 	changed.Store(true)
-	serve(t, bed, 150*time.Minute)
+	deploy("new tokenizer", 150*time.Minute)
 	wantVerdict(t, bed, canary.Pass)
 	if open := unresolved(t, bed, ""); len(open) > 0 {
 		t.Errorf("incidents = %+v, want none", open)
 	}
 	bed.Take()
-	serve(t, bed, 40*time.Minute)
+	deploy("same tokenizer", 20*time.Minute)
 	for _, p := range bed.Take().Probes {
 		if got := p.Outcome.Usage.Prompt; p.Scenario == canary.Ladder && (got < p.Tokens*9/10 || got > p.Tokens*11/10) {
 			t.Errorf("a probe that was meant to be %d tokens long had %d", p.Tokens, got)

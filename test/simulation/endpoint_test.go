@@ -5,6 +5,7 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -21,6 +22,8 @@ type trouble struct {
 	// status, if set, is what the gateway answers in the engine's place.
 	status int
 }
+
+func (t trouble) harmful() bool { return t.leak != "" || slices.Contains(harmful, t.behaviour) }
 
 type leak string
 

@@ -27,6 +27,7 @@ const person = "on-call"
 func troubled(name string, change func(*trouble)) event {
 	return event{name: name, do: func(w *world) {
 		change(&w.trouble)
+		w.judge.harmed = w.judge.harmed || w.trouble.harmful()
 		w.endpoint.set(w.trouble)
 	}}
 }

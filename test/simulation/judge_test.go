@@ -22,6 +22,7 @@ const (
 	passIsFresh   invariant = "A pass rests on fresh clean probes"
 	silenceIsTold invariant = "A target that is not probed is not green, and somebody was told"
 	passReturns   invariant = "A healthy target returns to pass"
+	pageIsTrue    invariant = "What is harmless pages nobody"
 )
 
 // limits are the stated times. docs/invariants.md says where they come from.
@@ -58,6 +59,8 @@ type judge struct {
 	replacedAt map[bool]time.Duration
 	// since holds when each thing that must not last began.
 	since map[string]time.Duration
+	// harmed is set once a harmful fault has been on, until the target next passes.
+	harmed bool
 	// thriftyUntil is when a budget stops accounting for delays.
 	thriftyUntil time.Duration
 	// slack is how far the clock has lately stepped back, too little for the service to tell.
@@ -190,7 +193,13 @@ func (j *judge) observe(wasDown bool) {
 	j.observeCells(l)
 
 	healthy := w.trouble == trouble{} && !w.paused && w.settings.budget != starvedBudget
-	settled := !slices.ContainsFunc(w.unresolved(), func(i canary.Incident) bool { return i.Kind != canary.Blindness })
+	unresolved := w.unresolved()
+	// What was accepted may page when that ends.
+	j.harmed = w.trouble.harmful() || j.harmed && (!j.passes() || !w.acceptedUntil[canary.WrongAnswer].IsZero())
+	if i := slices.IndexFunc(unresolved, critical); i >= 0 && !j.harmed {
+		j.fail(pageIsTrue, "%s", unresolved[i].Summary)
+	}
+	settled := !slices.ContainsFunc(unresolved, func(i canary.Incident) bool { return i.Kind != canary.Blindness })
 	if waited := j.lasted("unmended", healthy && settled && !j.passes()); waited > l.recover {
 		j.fail(passReturns, "it is %s after %s: %s", j.standing.Verdict, waited.Round(time.Minute), j.standing.Reason)
 	}

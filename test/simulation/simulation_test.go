@@ -59,6 +59,7 @@ func TestEachInvariantCanFail(t *testing.T) {
 		passIsFresh:   {sabotage(noRounds + noReviews + everFresh), wait},
 		silenceIsTold: {sabotage(noRounds + noReviews), wait},
 		passReturns:   {sabotage(noRounds), wait},
+		pageIsTrue:    {sabotage(noRounds), wait, sabotage(`UPDATE incidents SET severity = 'critical'`)},
 	} {
 		t.Run(string(invariant), func(t *testing.T) {
 			if w := newWorld(t, plain()); w.play(events)[invariant] == "" {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"slices"
 	"time"
 
 	"crosstalk/canary"
@@ -35,10 +36,9 @@ var (
 	shortSchedules = []time.Duration{20 * time.Minute, 30 * time.Minute}
 	deepSchedules  = []time.Duration{2 * time.Hour, 3 * time.Hour}
 
-	behaviours = []sim.Fault{
-		sim.Invoice, sim.FixedText, sim.Denial, sim.Astray, sim.PoisonedPage, sim.Guardrail, sim.LongGuardrail,
-		sim.PromptShield, sim.OutputFilter, sim.WrongUsage, sim.SharedPrefix, sim.TruncateKeepTail,
-	}
+	harmful    = []sim.Fault{sim.Invoice, sim.FixedText, sim.Denial, sim.Astray, sim.PoisonedPage}
+	behaviours = append(slices.Clip(harmful),
+		sim.Guardrail, sim.LongGuardrail, sim.PromptShield, sim.OutputFilter, sim.WrongUsage, sim.SharedPrefix, sim.TruncateKeepTail)
 )
 
 // plain is the beginning of a story with nothing special about it.
@@ -87,7 +87,7 @@ var ending = []event{
 }
 
 func (d dice) scenarios() (chosen []canary.Scenario) {
-	for _, s := range []canary.Scenario{canary.Overflow, canary.Overflow, canary.Prefix, canary.Return, canary.Lookalike} {
+	for _, s := range []canary.Scenario{canary.Overflow, canary.Overflow, canary.Prefix, canary.Return, canary.Lookalike, canary.Recall} {
 		if d.IntN(3) == 0 {
 			chosen = append(chosen, s)
 		}
