@@ -151,6 +151,17 @@ func (p *Plan) Available(account canary.Account, spent Spent) int64 {
 	}
 }
 
+// AvailableToLocate is what may still go to repeating and locating a fault that is
+// already known. Of a budget that is not declared that is the follow-ups' own share,
+// so that a day of incidents leaves enough to probe, to prove and to retest.
+func (p *Plan) AvailableToLocate(spent Spent) int64 {
+	available := p.Available(canary.FollowUpAccount, spent)
+	if p.Target.Budget.Declared() {
+		return available
+	}
+	return min(available, p.Shares[canary.FollowUpAccount]-p.amount(spent[canary.FollowUpAccount]))
+}
+
 // saved is what a paced account has accrued by now and not spent. It accrues
 // evenly over the UTC day, one interval ahead.
 func (p *Plan) saved(account canary.Account, interval time.Duration, spent Spent, now time.Time) int64 {

@@ -107,6 +107,9 @@ func (s *session) admit(ctx context.Context, width int, intents []canary.Intent)
 	a := store.Admission{
 		RoundID: s.round.ID, Target: s.prober.target, Intents: intents, Least: width, Most: width, Account: s.account,
 		Available: func(spent schedule.Spent) int64 {
+			if s.locating {
+				return s.plan.AvailableToLocate(spent)
+			}
 			available := s.plan.Available(s.account, spent)
 			if len(intents) == 1 && intents[0].Band.Past() {
 				// It should cost nothing in the end, so it may lean on all but the short rounds' share.

@@ -209,7 +209,7 @@ func (w *work) step(ctx context.Context) {
 	if f.Retest != nil {
 		w.holds = nil
 	}
-	w.followUp, w.pass = &f, w.run(w.state.DeepTurn)
+	w.followUp, w.pass, w.locating = &f, w.run(w.state.DeepTurn), f.Confirmed && f.Retest == nil
 	w.pass.Trial(ctx, f)
 }
 

@@ -21,6 +21,8 @@ type session struct {
 	round   canary.Round
 	plan    *schedule.Plan
 	account canary.Account
+	// locating is set if the round only repeats or locates what is a finding already.
+	locating bool
 	// holds is the state whose held bands are kept clear, if any are.
 	holds  *canary.State
 	cancel context.CancelCauseFunc

@@ -356,3 +356,20 @@ func othersPrefix() func(*http.Request) bool {
 		return owner != key
 	}
 }
+
+func TestDayOfIncidentsLeavesTheDefaultBudgetEnoughToProbe(t *testing.T) {
+	t.Parallel()
+	engine := instant(t, sim.Config{Window: 65536, Mode: sim.Copy, Faults: []sim.Fault{sim.Cloudflare}})
+	bed := newBed(t, engine, `schedule: "@every 1h", `+only(canary.Overflow))
+	for i := range 3 {
+		serveUntil(t, bed, canary.CrossTenantLeak, 2*time.Hour)
+		if i == 2 {
+			engine.SetFaults()
+		}
+		for _, incident := range unresolved(t, bed, "") {
+			must(t, bed.Store.Resolve(t.Context(), incident.ID, "on-call", canary.Fixed, "", bed.Now()))
+		}
+	}
+	serve(t, bed, 70*time.Minute)
+	wantVerdict(t, bed, canary.Pass)
+}

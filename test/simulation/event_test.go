@@ -150,6 +150,7 @@ func stepClock(by time.Duration) event {
 func restart(killed bool, downFor time.Duration) event {
 	return event{name: fmt.Sprintf("stop for %s, killed: %t", downFor, killed), do: func(w *world) {
 		if w.downFor = downFor; killed {
+			w.downFor += 2 * store.Lease // Nothing would end a wait for the permits that it held.
 			w.must(w.service.kill())
 		}
 		w.service.stop()

@@ -120,7 +120,9 @@ func (j *judge) readProbes() {
 				continue
 			}
 			if s, ok := w.endpoint.take(p.ID); ok {
-				right := s.line.Outcome == "ok" && s.line.Behaviour == "" && (p.Outcome.Answer == canary.Right || p.Outcome.Caught)
+				// A model need not recall the middle of a prompt, so there any attempt will do.
+				answered := p.Outcome.Mark == canary.Correct || p.Outcome.Mark == canary.Miscopied && p.Scenario == canary.Recall
+				right := s.line.Outcome == "ok" && s.line.Behaviour == "" && answered
 				rejected := s.line.Outcome == "rejected" && p.Band.Past()
 				// What is wrong with such a probe is a finding of its own, which the verdict shows unless it is accepted.
 				j.probes = append(j.probes, sighting{p.Intent, s.at, right || rejected || p.Band.Past() && p.Outcome.Verdict == canary.Suspect})

@@ -141,6 +141,8 @@ func (w *world) runRound(r canary.Round) {
 				}
 			}
 			close(resume)
+		case <-time.After(2 * time.Minute):
+			w.t.Fatalf("a %s round hangs", r.Kind)
 		case err := <-done:
 			if p.ctx.Err() == nil {
 				w.must(err)
@@ -167,7 +169,7 @@ func (w *world) turn() {
 			w.must(w.service.close())
 			w.clock.pass(w.downFor)
 			w.start()
-			w.judge.observe(w.downFor > 0)
+			w.judge.observe(w.downFor > tick)
 		}
 		w.must(w.service.chores())
 		r, err := w.service.due()
