@@ -65,5 +65,9 @@ func (r *Run) burst(ctx context.Context) {
 		second.Tenant = r.other(first.Tenant)
 		relay = append(relay, first, second)
 	}
-	r.inTurn(ctx, relay...)
+	// A prompt of several chunks may find another's text ahead of its own.
+	long := r.listener(canary.Burst, relay[len(relay)-1].Tenant)
+	long.Tokens = r.fit(longPrefillTokens, 2)
+	long.Band, long.Prompt.Bytes = canary.BandOf(long.Tokens, r.State.Window), r.State.Calibration.Bytes(long.Tokens)
+	r.inTurn(ctx, append(relay, long)...)
 }

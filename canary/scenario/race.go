@@ -8,8 +8,8 @@ import (
 )
 
 const (
-	// instantWidth fills a prefill batch of the smallest size that engines use.
-	instantWidth = 8
+	// instantWidth, with a listener, is as wide as the rest of the burst.
+	instantWidth = burstWidth - 1
 	// resendWidth is three or more, as an idle engine may take the first arrival alone.
 	resendWidth       = 4
 	longPrefillTokens = 4096
