@@ -61,6 +61,12 @@ func (r *Run) reseeded(s *Step) Step {
 
 // shift sends first's twin, and returns how far their first tokens differ.
 func (r *Run) shift(ctx context.Context, s Step, first Result) (float64, bool) {
+	if s.Tokens > canary.ListenerTokens {
+		// Otherwise the twin could be handed the very pages that its first copy had.
+		between := r.step(canary.Recall, r.fit(s.Tokens/4, 2))
+		between.Purpose, between.Role = canary.ToStir, canary.AsSpacer
+		r.inTurn(ctx, between)
+	}
 	s.Prompt, s.Tenant = first.Prompt, r.other(s.Tenant)
 	twin := r.inTurn(ctx, s)[0]
 	return first.Alternatives.Shift(twin.Alternatives), len(first.Alternatives) > 0 && len(twin.Alternatives) > 0

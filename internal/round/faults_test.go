@@ -36,7 +36,7 @@ func TestEachFaultIsFoundByItsScenario(t *testing.T) {
 		"unfilled-blocks":        {scenario: canary.Cancel, kinds: leaks},
 		"bad-restore":            {scenario: canary.Return, kinds: leaks},
 		"stale-slot":             {scenario: canary.Burst, kinds: leaks},
-		"chunk-race":             {scenario: canary.Burst, kinds: leaks},
+		"chunk-race":             {scenario: canary.Recall, kinds: []canary.Kind{canary.AlteredContext}}, // It leaves the question whole.
 		"mixed-rows":             {scenario: canary.Burst, kinds: leaks},
 		"stale-resume":           {scenario: canary.Pressure, kinds: leaks, settings: ", intrusive: true"},
 		"connection-desync":      {scenario: canary.Cancel, kinds: leaks},
