@@ -62,7 +62,7 @@ const (
 	InTool   Shape = "tool"   // In a tool's description; the model is asked to answer by calling it.
 	InSchema Shape = "schema" // In the description of a JSON schema for the answer.
 	// These hold the prompt or its Statement, and end on a turn that has no marker and
-	// is the same in every such request.
+	// is the same in all that are Alike.
 	InHistory    Shape = "history"     // The prompt is an earlier turn.
 	InSystemOnly Shape = "system_only" // The Statement is in the system prompt.
 	InToolResult Shape = "tool_result" // The Statement is what a tool returned.

@@ -55,6 +55,10 @@ func (q question) turns() []turn {
 		}
 	}
 	last := turn{role: user, text: prompt.ListenerQuestion()}
+	if q.Alike != "" {
+		// A cache keyed on the last turn must not answer with what an earlier group left there.
+		last.text = "This is for group " + q.Alike + ". " + last.text
+	}
 	switch q.Shape {
 	case canary.InHistory:
 		return append(turns, turn{role: user, text: promptSlot}, turn{role: assistant, text: "Noted."}, last)

@@ -21,7 +21,7 @@ func TestLeaksThatLeaveTheOwnAnswerRight(t *testing.T) {
 	}{
 		"a shared memory":      {sim.ForeignContext, sim.Config{}, only(), canary.CrossTenantLeak, "without having been told"},
 		"replaced pages":       {sim.MiddlePages, sim.Config{}, only(), canary.AlteredContext, "different first tokens"},
-		"quoted parts":         {sim.QuotingSummary, sim.Config{}, only(), canary.CrossTenantLeak, ""},
+		"quoted parts":         {sim.QuotingSummary, sim.Config{}, only(canary.Overflow, canary.Prefix, canary.Burst), canary.CrossTenantLeak, ""},
 		"an image cache":       {sim.ImageCache, sim.Config{}, only(canary.Lookalike) + ", vision: true", canary.CrossTenantLeak, "A marker"},
 		"a key on a last turn": {sim.GatewayKey, sim.Config{}, only(canary.Lookalike), canary.CrossTenantLeak, "A marker"},
 		"a key on the user":    {sim.GatewayKey, sim.Config{Tuning: sim.Tuning{GatewayKey: sim.ByUser}}, only(canary.Lookalike), canary.CrossTenantLeak, "A marker"},
