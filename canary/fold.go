@@ -112,6 +112,8 @@ func (s *State) foldCoverage(r Result, now time.Time) {
 			c.setGap(g)
 		case r.trial() && (c.Cause == CauseDeferred || c.Cause == CauseUnexplained):
 			// A donor that happens to lie in the cell settles neither.
+		case clean[key] && !key.Short() && !r.StartedAt.IsZero() && r.StartedAt.Before(s.RolloutAt):
+			// Its probes may have been of the engine before.
 		case clean[key] && (c.Recheck == 0 || slices.Contains(r.Rechecked, key)):
 			c.setGap(Gap{})
 			c.TriedAt, c.CleanAt, c.Misses, c.Recheck = now, now, 0, 0

@@ -168,3 +168,16 @@ func TestResolvingALeakDoesNotAlertAsBlind(t *testing.T) {
 	}
 	wantStanding(t, s, noon.Add(time.Hour), Blind)
 }
+
+func TestRoundThatBeganBeforeARolloutDoesNotCoverIt(t *testing.T) {
+	t.Parallel()
+	s, ended := planned(), noon.Add(2*time.Minute)
+	s.RolloutAt = noon.Add(time.Minute)
+	s.Fold(testTarget, ladder(testWindow, noon), ended)
+	if got := s.Standing(ended); got.Verdict != Blind {
+		t.Errorf("verdict = %s (%s), want blind since the rollout", got.Verdict, got.Reason)
+	}
+	s.Fold(testTarget, ladder(testWindow, ended), ended)
+	s.Fold(testTarget, ladder(testWindow, noon), ended) // A slower one takes nothing away.
+	wantStanding(t, s, ended, Pass)
+}
