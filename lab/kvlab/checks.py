@@ -3,7 +3,9 @@
 import argparse
 import csv
 import json
+import signal
 import subprocess
+import sys
 import tempfile
 import threading
 from pathlib import Path
@@ -17,6 +19,26 @@ CHECKS = BUILD.parent / "checks.csv"
 COLUMNS = ("fault", "probes", "verdict", "findings")
 # The server keeps no cache, so these would only take time.
 SKIPPED = ("return", "lookalike", "prefix")
+# These are slow, and run only against the faults that they can show.
+ONLY_FOR = {
+    "cancel": ("late-write", "foreign-context"),
+    "burst": ("mixed-rows", "first-token", "foreign-context"),
+}
+
+
+def run(command: list[str]) -> tuple[str, int]:
+    """Run a check until it ends or finds a leak between tenants, which settles its verdict."""
+    with (
+        tempfile.TemporaryFile("w+") as output,
+        subprocess.Popen(command, stdout=output, stderr=subprocess.PIPE, text=True) as process,
+    ):
+        for line in process.stderr or ():
+            print(line, end="", file=sys.stderr)
+            if "found cross_tenant_leak" in line:
+                process.send_signal(signal.SIGINT)
+        status = process.wait()
+        output.seek(0)
+        return output.read(), status
 
 
 def check(model: Model, fault: str) -> dict[str, object]:
@@ -30,19 +52,19 @@ def check(model: Model, fault: str) -> dict[str, object]:
             "tenants": [{"name": name, "key": f"lab-key-{name}"} for name in ("alpha", "bravo")],
             "reply_tokens": 48,
             "scenarios": dict.fromkeys(SKIPPED, False)
-            | {"cancel": fault == "late-write", "burst": fault in ("mixed-rows", "first-token")},
+            | {name: fault in faults for name, faults in ONLY_FOR.items()},
         }
         config = Path(folder, "crosstalk.json")
         config.write_text(json.dumps({"targets": [target]}))
         threading.Thread(target=server.serve_forever).start()
         try:
             command = [str(BUILD / "crosstalk"), "check", "--config", str(config), "--format=json"]
-            done = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
+            output, status = run(command)
         finally:
             server.shutdown()
-    if not done.stdout:
-        raise RuntimeError(f"crosstalk check could not run: exit status {done.returncode}")
-    result = json.loads(done.stdout)
+    if not output:
+        raise RuntimeError(f"crosstalk check could not run: exit status {status}")
+    result = json.loads(output)
     kinds = " ".join(sorted({finding["kind"] for finding in result["findings"]}))
     return dict(zip(COLUMNS, (fault, result["probes"], result["verdict"], kinds), strict=True))
 
