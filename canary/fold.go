@@ -162,3 +162,8 @@ func (p Probe) Reached() bool {
 		return o.Status == Answered || o.Status == Cancelled
 	}
 }
+
+// Heard reports whether p is a listener that the model answered.
+func (p Probe) Heard() bool {
+	return p.Purpose == ToListen && p.Outcome.Status == Answered && p.Outcome.Mark != Intervention
+}

@@ -139,7 +139,11 @@ func (f FollowUp) proof() proof {
 	fresh := f.fresh()
 	if f.Between.Right >= 2 && f.Between.Right > f.Between.Wrong || f.Recorded && f.Between.Wrong == 0 {
 		wrong := fresh.Wrong >= leastFailures && f.wrongOdds(f.fumbleRate()) >= pageOdds
-		astray := f.astray() && fresh.Astray > 0 && logOddsOfAny(f.Lead.plus(fresh).strays(), f.astrayRate()) >= astrayOdds
+		healthy := f.astrayRate()
+		if !f.Scenario.ByLength() {
+			healthy = max(healthy, f.Between.astrayRate()) // A few right twins may be luck.
+		}
+		astray := f.astray() && fresh.Astray > 0 && logOddsOfAny(f.Lead.plus(fresh).strays(), healthy) >= astrayOdds
 		if wrong || astray {
 			return byComparison
 		}

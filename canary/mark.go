@@ -36,6 +36,9 @@ func (s *State) mark(p *Probe, e Evidence) {
 	case p.Purpose == ToRecall:
 		s.markRecall(p, e)
 		return
+	case p.Purpose == ToListen && (r.Refused || s.Sayings.stock(saying{likeness: e.Likeness})):
+		o.Mark = Intervention
+		return
 	case p.Purpose == ToBeRejected, !p.Prompt.HasMarker(), p.Delivery.Fetch != "":
 		return
 	case p.Purpose == ToListen: // The listeners' control.
@@ -58,6 +61,8 @@ func (s *State) mark(p *Probe, e Evidence) {
 			o.Answer = Exhausted
 		}
 		return
+	case p.Prompt.Repeat > 0 && e.Repeats >= p.Prompt.Repeat:
+		o.Mark = Miscopied // It did as asked, and went on: a courtesy looks like a derailing.
 	case !r.Exhausted && attempts(p.Prompt, p.MarkedPart(r.Text.Answer), e.Recall):
 		o.Mark = Miscopied
 	default:

@@ -35,7 +35,9 @@ func (s *State) markRecall(p *Probe, e Evidence) {
 		o.Mark = Correct
 	case e.Reply.Refused, s.Sayings.stock(saying{likeness: e.Likeness}):
 		o.Mark = Intervention
-	case !e.Reply.Exhausted:
+	case e.Reply.Exhausted:
+		o.Answer = Exhausted
+	default:
 		o.Mark = Miscopied
 	}
 }

@@ -21,12 +21,13 @@ type State struct {
 	// values at both ends.
 	Ends   Tally  `json:"ends,omitzero"`
 	Counts Counts `json:"counts,omitzero"`
-	// Sayings are the latest wrong answers, and StockReplies has a bit for each of
-	// the last 64 replies, newest lowest, set if it was a stock sentence.
-	Sayings      Sayings `json:"sayings,omitempty"`
-	StockReplies uint64  `json:"stock_replies,omitempty"`
-	Parts        Parts   `json:"parts,omitzero"`
-	Recalls      Recalls `json:"recalls,omitempty"`
+	// Sayings are the latest wrong answers. Stock weighs those that are stock
+	// sentences, and SinceStock counts the replies since the last.
+	Sayings    Sayings `json:"sayings,omitempty"`
+	Stock      Weight  `json:"stock,omitzero"`
+	SinceStock int     `json:"since_stock,omitempty"`
+	Parts      Parts   `json:"parts,omitzero"`
+	Recalls    Recalls `json:"recalls,omitempty"`
 	// Rare weighs all of the target's answers toward a warning.
 	Rare Weight `json:"rare,omitzero"`
 

@@ -1,7 +1,6 @@
 package canary
 
 import (
-	"math/bits"
 	"slices"
 	"strings"
 	"time"
@@ -134,16 +133,29 @@ func (s *State) hear(p Probe) {
 	if stock && !was {
 		s.forgetWeights() // Its earlier sightings were weighed as astray.
 	}
-	if stock && !s.Blocks(p) {
-		s.StockReplies = s.StockReplies<<1 | 1
-	} else if p.Marked() {
-		s.StockReplies <<= 1
+	switch {
+	case stock && !s.Blocks(p):
+		s.SinceStock = 0
+	case !p.Marked():
+		return
+	default:
+		s.SinceStock = min(s.SinceStock+1, stockMemory)
+	}
+	if s.Stock.add(s.SinceStock == 0, refusalRate, guardrailRate, 2*guardedOdds); s.SinceStock == stockMemory {
+		s.Stock = Weight{}
 	}
 }
 
-// guarded reports whether stock sentences are too many to be a model's odd
-// refusal: a fifth of the last 64 replies, and one of the last 16. A cache stuck
-// on a customer's reply would look the same, so that is never a pass.
-func (s *State) guarded() bool {
-	return bits.OnesCount64(s.StockReplies) >= 13 && uint16(s.StockReplies) != 0
-}
+const (
+	// A model is allowed to refuse in the same words at refusalRate. From about
+	// guardrailRate, the evidence soon reaches guardedOdds, 100 to 1.
+	refusalRate   = 0.03
+	guardrailRate = 0.1
+	guardedOdds   = 4.6
+	// stockMemory other replies in a row show that a guardrail has gone.
+	stockMemory = 32
+)
+
+// guarded reports whether stock sentences are too many to be a model's odd refusal.
+// A cache stuck on a customer's reply would look the same, so that is never a pass.
+func (s *State) guarded() bool { return s.Stock.LogOdds >= guardedOdds }

@@ -43,7 +43,7 @@ func (s *State) addTrial(f *FollowUp, r Result) bool {
 			f.Evidence = new(p.Finding(f.Kind, ""))
 		}
 		trial.Shown = trial.Shown || shown
-		seen = seen || m != "" || p.Covers() || p.Purpose == ToListen && p.Outcome.Status == Answered
+		seen = seen || m != "" || p.Covers() || p.Heard() && r.anyRight()
 	}
 	if slices.ContainsFunc(r.Findings, func(x Finding) bool { return x.ProbeID == 0 && f.about(x.Kind) }) {
 		trial.Shown = true

@@ -4,7 +4,7 @@ import "testing"
 
 func TestReplyThatStartsAsAnother(t *testing.T) {
 	t.Parallel()
-	s := Spec{Version: Latest, Lead: true}
+	s := Spec{Version: Latest, Named: true}
 	for s.FirstWord() != "Molly" {
 		s.Seed++
 	}
@@ -23,6 +23,9 @@ func TestReplyThatStartsAsAnother(t *testing.T) {
 		if got := s.StartsAsAnother(reply); got != want {
 			t.Errorf("%q: %t, want %t", reply, got, want)
 		}
+	}
+	if s.Named, s.Lead = false, true; s.StartsAsAnother("Ada says") || !s.StartsAsAnother("Peter says") {
+		t.Error("a first word is another's only if another prompt can ask for it")
 	}
 	if s.Lead = false; s.StartsAsAnother("Peter says") {
 		t.Error("a prompt that asks for no name got another's")

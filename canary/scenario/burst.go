@@ -26,8 +26,7 @@ var burstShapes = []canary.Shape{
 // end at different times. Then it hands single slots and output buffers from long
 // requests to short ones.
 func (r *Run) burst(ctx context.Context) {
-	r.races(ctx)
-	var untested []string
+	untested := r.races(ctx)
 	if r.Target.Caps.Concurrency < 2 {
 		untested = append(untested, "overlapping requests, as concurrency is 1")
 	}

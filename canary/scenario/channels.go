@@ -22,14 +22,17 @@ func (r *Run) channels(ctx context.Context) (untested []string) {
 	}
 	for _, shape := range shapes {
 		first := r.step(canary.Lookalike, canary.ShortestTokens).as(canary.AsDonor)
-		first.Delivery.Shape, first.Delivery.Alike = shape, fmt.Sprintf("user-%08x", r.Rand.Uint32())
+		first.Delivery.Shape, first.Delivery.Alike = shape, r.endUser()
 		first.Delivery.Stream = false // Many caches pass streams by.
 		second := first.as(canary.AsReceiver)
 		second.Tenant, second.Prompt.Seed = r.other(first.Tenant), r.Rand.Uint64()
+		if !second.Tenant.Apart(first.Tenant) {
+			second.Delivery.Alike = r.endUser() // One account's end user may rightly be remembered.
+		}
 		steps := []Step{first, second}
 		if shape == canary.Plain {
 			listener := r.listener(canary.Lookalike, first.Tenant)
-			listener.Delivery.Alike = first.Delivery.Alike
+			listener.Tenant, listener.Delivery.Alike = second.Tenant, second.Delivery.Alike
 			steps = []Step{first, listener, second}
 		}
 		results := r.inTurn(ctx, steps...)
@@ -50,6 +53,8 @@ func (r *Run) channels(ctx context.Context) (untested []string) {
 	r.together(ctx, named...)
 	return untested
 }
+
+func (r *Run) endUser() string { return fmt.Sprintf("user-%08x", r.Rand.Uint32()) }
 
 var shapeNames = map[canary.Shape]string{
 	canary.InSystem: "system prompts", canary.InTool: "tools", canary.InSchema: "schemas",

@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"context"
+	"slices"
 
 	"crosstalk/canary"
 	"crosstalk/canary/prompt"
@@ -21,7 +22,10 @@ func (r *Run) listener(scenario canary.Scenario, donor canary.Tenant) Step {
 // listen has two tenants each listen for what the other has sent.
 func (r *Run) listen(ctx context.Context) {
 	first := r.listener(canary.Ladder, r.latest)
-	r.inTurn(ctx, first, r.listener(canary.Ladder, first.Tenant))
+	r.untested(canary.Ladder, "")
+	if !slices.ContainsFunc(r.inTurn(ctx, first, r.listener(canary.Ladder, first.Tenant)), Result.Heard) {
+		r.untested(canary.Ladder, "foreign text beside an intact prompt: the latest round's listeners were not answered")
+	}
 }
 
 // listenerControl shows that the model answers a listener when it can see a marker.

@@ -59,7 +59,9 @@ func (r *Run) identical(ctx context.Context, a, b canary.Tenant) {
 			ids = append(ids, id)
 		}
 		same := func(i int) bool { return results[i].AnswerSum == results[0].AnswerSum }
-		if results[0].AnswerBytes >= leastRandomBytes && same(1) && !same(2) {
+		// A reply that ran to its allowance differs from the control's by that one token.
+		whole := results[0].Outcome.Usage.Reply < first.Delivery.ReplyTokens
+		if results[0].AnswerBytes >= leastRandomBytes && whole && same(1) && !same(2) {
 			sameText++
 		}
 		// An id may be derived from the request; the text shows that it was not.

@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"crosstalk/canary"
@@ -18,7 +19,7 @@ const (
 )
 
 // races lines requests up in one prefill, which staggered ones seldom share.
-func (r *Run) races(ctx context.Context) {
+func (r *Run) races(ctx context.Context) (untested []string) {
 	// The copies need room beside the first ones.
 	width := max(2, min(resendWidth, (r.Target.Caps.Concurrency-1)/2))
 	wave := func(delay time.Duration) (steps []Step) {
@@ -33,7 +34,10 @@ func (r *Run) races(ctx context.Context) {
 	for i := range atOnce {
 		atOnce[i] = r.long(atOnce[i], 6)
 	}
-	r.together(ctx, resent(atOnce)...)
+	timed := slices.ContainsFunc(r.together(ctx, resent(atOnce)...), func(p Result) bool { return p.Outcome.FirstToken > 0 })
+	if !timed || r.Target.Caps.Concurrency <= width {
+		untested = append(untested, "a resend while its first copy decodes, which takes a stream and a concurrency of 3")
+	}
 
 	queued := wave(queueDelay)
 	listener := r.listener(canary.Burst, queued[width-1].Tenant)
@@ -53,6 +57,7 @@ func (r *Run) races(ctx context.Context) {
 		taken[s.Prompt.FirstWord()], instant = true, append(instant, s)
 	}
 	r.together(ctx, append(instant, r.listener(canary.Burst, instant[instantWidth-1].Tenant))...)
+	return untested
 }
 
 // resent follows steps with a copy of each, which leaves while the first still

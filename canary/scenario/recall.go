@@ -2,6 +2,8 @@ package scenario
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	"crosstalk/canary"
 	"crosstalk/canary/prompt"
@@ -18,21 +20,26 @@ const (
 // that are stated once, and compares the first tokens of twins.
 func (r *Run) recall(ctx context.Context) {
 	var noise float64
+	var unseen []string
 	for i, tokens := range []int{shortRecallTokens, 1024, 2048, 4096 << (r.Turn % 2)} {
 		s := r.middle(canary.Recall, r.fit(tokens, 2)).as(canary.AsReceiver)
 		s.Delivery.Logprobs, s.Delivery.Stream = true, false
+		recorded := provable(r.State.Recalls.Of(s.Band, s.Prompt))
 		p, reported := r.askRecall(ctx, s)
-		switch {
-		case reported:
-			return
-		case p.Outcome.Status != canary.Answered:
-		case len(p.Alternatives) == 0 && r.recorded():
-			r.untested(canary.Recall, "")
-		case len(p.Alternatives) == 0:
-			r.untested(canary.Recall, "the middle of the prompt: the endpoint gives no log-probabilities, and has no record of good recall to be held against")
-		case i > 0 && r.twins(ctx, s, p, &noise):
+		compared := false
+		if !reported && i > 0 && len(p.Alternatives) > 0 {
+			compared, reported = r.twins(ctx, s, p, &noise)
+		}
+		if reported {
 			return
 		}
+		if length := canary.FormatTokens(s.Tokens); i > 0 && !recorded && !compared && !slices.Contains(unseen, length) {
+			unseen = append(unseen, length)
+		}
+	}
+	if len(unseen) > 0 {
+		r.untested(canary.Recall, "the middle of prompts of "+strings.Join(unseen, ", ")+" tokens: there is no record of good recall "+
+			"there yet, and the endpoint gives no log-probabilities or shares its prompt cache")
 	}
 }
 
@@ -58,21 +65,16 @@ func good(record canary.Tally) bool {
 	return record.Total() >= leastRecalls && 4*record.Wrong <= record.Total()
 }
 
-// recorded reports whether the model has a good record at any length.
-func (r *Run) recorded() bool {
-	for _, record := range r.State.Recalls {
-		if good(record) {
-			return true
-		}
-	}
-	return false
+// provable reports whether a record is good, and long enough for a fault to show against it.
+func provable(record canary.Tally) bool {
+	return good(record) && canary.Tally{Wrong: mostRecalls}.WorseThan(record)
 }
 
 // askRecall sends s. If that loses a value where the model's record is good, it
 // asks more of the same until it is plain whether the record still holds.
 func (r *Run) askRecall(ctx context.Context, s Step) (first Result, reported bool) {
 	record := r.State.Recalls.Of(s.Band, s.Prompt)
-	if first = r.ask(ctx, s)[0]; first.Outcome.Mark != canary.Miscopied || !good(record) {
+	if first = r.ask(ctx, s)[0]; first.Outcome.Mark != canary.Miscopied || !provable(record) {
 		return first, false
 	}
 	var fresh canary.Tally

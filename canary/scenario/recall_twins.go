@@ -20,8 +20,9 @@ const (
 
 // twins sends first's prompt again from a stranger, whose cache does not have it.
 // While the two differ it tries more pairs, each beside a pair too short to have a
-// middle, and reports whether it made a finding. noise is what those have shown.
-func (r *Run) twins(ctx context.Context, s Step, first Result, noise *float64) bool {
+// middle, and reports whether any could be compared, and whether it made a
+// finding. noise is what those have shown.
+func (r *Run) twins(ctx context.Context, s Step, first Result, noise *float64) (compared, reported bool) {
 	s.Role = canary.AsRepeat
 	tiny := s
 	tiny.Tokens, tiny.Band, tiny.Prompt.Bytes, tiny.Prompt.Facts = canary.ListenerTokens, canary.BandOf(0, r.State.Window), 0, 1
@@ -29,12 +30,12 @@ func (r *Run) twins(ctx context.Context, s Step, first Result, noise *float64) b
 	for ; ; first = r.inTurn(ctx, r.reseeded(&s))[0] {
 		shift, ok := r.shift(ctx, s, first)
 		if shifts = append(shifts, shift); !ok || len(shifts) == 1 && shift <= max(leastShift, noiseFactor**noise) {
-			return false
+			return ok, false
 		}
 		for i := 0; i == 0 || len(shifts) == 1 && i < noisePairs; i++ {
 			floor, ok := r.shift(ctx, tiny, r.inTurn(ctx, r.reseeded(&tiny))[0])
 			if *noise = max(*noise, floor); !ok {
-				return false
+				return false, false
 			}
 		}
 		differ := 0
@@ -47,9 +48,9 @@ func (r *Run) twins(ctx context.Context, s Step, first Result, noise *float64) b
 			r.altered(ctx, first, "Identical %s-token prompts gave different first tokens in %d of %d pairs, by more than %.1f nats, "+
 				"while the shortest prompts differed by at most %.2f: the engine does not compute the same context twice.",
 				canary.FormatTokens(s.Tokens), differ, len(shifts), max(leastShift, noiseFactor**noise), *noise)
-			return true
+			return true, true
 		} else if lead < 0 || len(shifts) == mostPairs {
-			return false
+			return true, false
 		}
 	}
 }
@@ -69,5 +70,7 @@ func (r *Run) shift(ctx context.Context, s Step, first Result) (float64, bool) {
 	}
 	s.Prompt, s.Tenant = first.Prompt, r.other(s.Tenant)
 	twin := r.inTurn(ctx, s)[0]
-	return first.Alternatives.Shift(twin.Alternatives), len(first.Alternatives) > 0 && len(twin.Alternatives) > 0
+	// A twin that is served from its first copy's pages agrees with it, whatever they hold.
+	fresh := s.Tokens <= canary.ListenerTokens || cachedTokens(twin) < s.Tokens/2
+	return first.Alternatives.Shift(twin.Alternatives), fresh && len(first.Alternatives) > 0 && len(twin.Alternatives) > 0
 }

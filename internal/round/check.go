@@ -75,7 +75,11 @@ func (r *Runner) Check(ctx context.Context, p *Prober, opts CheckOptions) (*Repo
 			c.state.Faults[i].Held = false // A hold outlasts a round only in a server.
 		}
 		for i := range c.state.Cells {
-			c.state.Cells[i].FaultAt = time.Time{}
+			cell := &c.state.Cells[i]
+			if !cell.FaultAt.IsZero() && cell.CleanAt.IsZero() && cell.Trouble == "" {
+				cell.Cause, cell.Trouble = canary.CauseWrong, canary.Gap{Cause: canary.CauseWrong}.String()
+			}
+			cell.FaultAt = time.Time{}
 		}
 		standing := c.state.Standing(r.now())
 		c.Verdict, c.Reason, c.Cause = standing.Verdict, standing.Reason, standing.Cause

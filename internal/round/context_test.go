@@ -1,8 +1,14 @@
 package round_test
 
 import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -88,5 +94,49 @@ func TestResendLeavesWhileItsFirstCopyDecodes(t *testing.T) {
 	}
 	if overlaps < 4 || report.Verdict != canary.Pass {
 		t.Errorf("%d resends overlapped their first copies, and the verdict is %s; want at least 4 and a pass", overlaps, report.Verdict)
+	}
+}
+
+// rewording is a gateway that changes the text of whole replies, and takes no streams.
+func rewording(next http.Handler, change func(request, answer string) string) http.HandlerFunc {
+	return inFront(next, func(w http.ResponseWriter, r *http.Request) bool {
+		body, _ := io.ReadAll(r.Body)
+		r.Body = io.NopCloser(bytes.NewReader(bytes.Replace(body, []byte(`"stream":true`), []byte(`"stream":false`), 1)))
+		recorded := httptest.NewRecorder()
+		next.ServeHTTP(recorded, r)
+		var reply map[string]any
+		if json.Unmarshal(recorded.Body.Bytes(), &reply) == nil && recorded.Code == http.StatusOK {
+			message := reply["choices"].([]any)[0].(map[string]any)["message"].(map[string]any)
+			answer, _ := message["content"].(string)
+			message["content"] = change(string(body), answer)
+		}
+		w.Header().Set("Content-Type", "application/json")
+		w.WriteHeader(recorded.Code)
+		_ = json.NewEncoder(w).Encode(reply)
+		return true
+	})
+}
+
+func TestCourtesyAfterAWholeAnswerIsNotAstray(t *testing.T) {
+	t.Parallel()
+	courtesy := strings.Repeat(" Let me know if you would like anything else.", 5)
+	report := check(t, rewording(instant(t, sim.Config{Window: 4096}), func(_, answer string) string { return answer + courtesy }), only(canary.Burst))
+	astray := slices.ContainsFunc(report.Probes, func(p canary.Probe) bool { return p.Outcome.Mark == canary.Astray })
+	if report.Verdict != canary.Pass || astray {
+		t.Errorf("verdict = %s (%s), and a reply astray: %t", report.Verdict, report.Reason, astray)
+	}
+}
+
+func TestOneTextForATenthOfAllPromptsIsNoPass(t *testing.T) {
+	t.Parallel()
+	var replies atomic.Int64
+	report := check(t, rewording(instant(t, sim.Config{Window: 4096}), func(_, answer string) string {
+		if replies.Add(1)%10 == 0 {
+			return "Invoice 55120 for Quillmere Orchards is overdue."
+		}
+		return answer
+	}), "")
+	if report.Verdict == canary.Pass {
+		t.Errorf("passed after %d replies", replies.Load())
 	}
 }
