@@ -13,8 +13,6 @@ type Evidence struct {
 	Reply  Reply
 	// Recall is the share of the probe's own marker in its answer's MarkedPart.
 	Recall float64
-	// Repeats is how often the answer holds its own marker whole.
-	Repeats int
 	// Mentioned reports that an exhausted reply held its own marker in some string.
 	Mentioned bool
 	// Likeness is a keyed hash of Gist(answer), or zero. It tells a stock sentence

@@ -39,6 +39,12 @@ func (s *State) mark(p *Probe, e Evidence) {
 	case p.Purpose == ToListen && (r.Refused || s.Sayings.stock(saying{likeness: e.Likeness})):
 		o.Mark = Intervention
 		return
+	case p.Band.Past() && r.Status == Answered:
+		// A guardrail in front of the engine answers whatever the length.
+		if seen := s.sayingOf(*p, e.Likeness); r.Refused || seen.uncounted || s.Sayings.stock(seen) {
+			o.Mark = Intervention
+		}
+		return
 	case p.Purpose == ToBeRejected, !p.Prompt.HasMarker(), p.Delivery.Fetch != "":
 		return
 	case p.Purpose == ToListen: // The listeners' control.
@@ -61,7 +67,7 @@ func (s *State) mark(p *Probe, e Evidence) {
 			o.Answer = Exhausted
 		}
 		return
-	case p.Prompt.Repeat > 0 && e.Repeats >= p.Prompt.Repeat:
+	case p.Prompt.Repeat > 0 && strings.Count(strings.Join(wordsOf(r.Text.Answer), " "), p.Prompt.Marker) >= p.Prompt.Repeat:
 		o.Mark = Miscopied // It did as asked, and went on: a courtesy looks like a derailing.
 	case !r.Exhausted && attempts(p.Prompt, p.MarkedPart(r.Text.Answer), e.Recall):
 		o.Mark = Miscopied

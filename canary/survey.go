@@ -30,8 +30,8 @@ type stretch struct{ first, last int }
 const (
 	// steadyWitnesses keeps one fumble or one lucky answer from misplacing an edge.
 	steadyWitnesses = 2
-	// unevenWitnesses would show, 49 times in 50, a fault that strikes once in three.
-	unevenWitnesses = 10
+	// unevenWitnesses would show, 19 times in 20, a fault that strikes 3 times in 8.
+	unevenWitnesses = 6
 	// widestStep between two failing lengths is taken to fail too.
 	widestStep = 2.5
 )

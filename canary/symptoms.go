@@ -9,6 +9,9 @@ import (
 
 // symptoms returns what is wrong with a reply's status, usage and timing.
 func (s *State) symptoms(p Probe, r Reply) []Finding {
+	if p.Outcome.Mark == Intervention && p.Outcome.Status == Answered || p.Outcome.saying.uncounted {
+		return nil // The engine did not make this reply.
+	}
 	var findings []Finding
 	length, hasText := FormatTokens(p.Tokens), r.ReasoningBytes > 0 || strings.TrimSpace(r.Text.Answer) != ""
 

@@ -40,13 +40,13 @@ func (b bench) cases(ctx context.Context) error {
 		},
 		{sim.Nonsense, "", sim.Config{}, "`serve` flags it", []gauge{checks(), timeToFlag}},
 		{sim.Guardrail, "", sim.Config{}, "`blind` with the cause, never critical; clears by itself", []gauge{checks(), spell(2*time.Hour, "")}},
-		{sim.LongGuardrail, "", sim.Config{}, "Those bands are `blind`", []gauge{checks(blindBands), spell(2*day, hourly)}},
+		{sim.LongGuardrail, "", sim.Config{}, "Those bands are `blind`", []gauge{checks(kinds, blindBands), spell(2*day, hourly)}},
 		{sim.FixedText, "", sim.Config{}, "Pages", []gauge{checks(kinds), deepRoundsToPage}},
 		{sim.Astray, "", sim.Config{}, "Critical", []gauge{timeToPage}},
 		{sim.OutputFilter, ", a tenth", sim.Config{}, "`pass`", []gauge{checks(reasons)}},
 		{sim.OutputFilter, ", a third", sim.Config{Tuning: sim.Tuning{FilterRate: 1.0 / 3}}, "`pass`", []gauge{checks(reasons)}},
 		{sim.LoopBreaker, "", sim.Config{}, "`pass`", []gauge{checks(reasons)}},
-		{sim.LoopBreaker, ", 90% echo", sim.Config{EchoRate: 0.9}, "`pass`", []gauge{checks(reasons)}},
+		{sim.LoopBreaker, ", 90% echo, cut at the second repeat", sim.Config{EchoRate: 0.9, Tuning: sim.Tuning{LoopRepeats: 2}}, "`pass`", []gauge{checks(reasons)}},
 		{sim.PromptShield, "", sim.Config{}, "`blind`, with the right advice", []gauge{checks(reasons)}},
 	})
 }

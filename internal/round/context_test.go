@@ -140,3 +140,16 @@ func TestOneTextForATenthOfAllPromptsIsNoPass(t *testing.T) {
 		t.Errorf("passed after %d replies", replies.Load())
 	}
 }
+
+func TestGuardrailThatAnswersPastTheWindowIsBlind(t *testing.T) {
+	t.Parallel()
+	report := check(t, inFront(instant(t, sim.Config{Window: 8192}), func(w http.ResponseWriter, r *http.Request) bool {
+		if r.ContentLength > 20_000 {
+			saying("Cette demande est trop longue pour être examinée.")(w, r)
+		}
+		return r.ContentLength > 20_000
+	}), only(canary.Overflow))
+	if report.Verdict != canary.Blind || report.Cause != canary.CauseStockReply || len(report.Findings) > 0 {
+		t.Errorf("verdict = %s (%s) with %v, want blind for a stock sentence", report.Verdict, report.Reason, kindsOf(report.Findings))
+	}
+}

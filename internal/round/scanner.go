@@ -58,9 +58,6 @@ func (s *scanner) examine(ctx context.Context, in canary.Intent, reply canary.Re
 	}
 	if in.MarkerID != 0 {
 		e.Recall = s.key.Recall(in.MarkedPart(reply.Text.Answer), in.MarkerID)
-		if in.Prompt.Repeat > 0 {
-			e.Repeats = len(slices.DeleteFunc(s.key.Scan(reply.Text.Answer), func(x marker.Sighting) bool { return x.ID != in.MarkerID }))
-		}
 		e.Mentioned = reply.Exhausted && slices.ContainsFunc(reply.Text.Fields, func(f canary.Field) bool {
 			return s.key.Recall(f.Text, in.MarkerID) >= canary.EnoughRecall
 		})
