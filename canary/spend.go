@@ -42,14 +42,6 @@ const (
 // Declared reports whether the operator set a limit.
 func (b Budget) Declared() bool { return b.Tokens > 0 || b.Money > 0 }
 
-// Cost is what a probe with that usage spends.
-func (b Budget) Cost(promptTokens, replyTokens int) Spend {
-	return Spend{
-		Tokens: int64(promptTokens + replyTokens),
-		Money:  int64(math.Ceil(float64(promptTokens)*b.InputPrice + float64(replyTokens)*b.OutputPrice)),
-	}
-}
-
 // Amount is s in the unit that the budget is set in.
 func (b Budget) Amount(s Spend) int64 {
 	if b.Money > 0 {
@@ -77,9 +69,6 @@ func (b Budget) FormatMoney(millionths int64) string {
 	}
 	return strings.TrimSpace(b.Currency) + amount
 }
-
-// Reserved is what is set aside for a probe before it leaves.
-func (b Budget) Reserved(i Intent) Spend { return b.Cost(i.Tokens, i.Delivery.ReplyTokens) }
 
 // workedFor is how late a server error must come for the prompt to have been read.
 const workedFor = 5 * time.Second

@@ -105,6 +105,8 @@ type Budget struct {
 	// Prices are per million tokens. Money needs them; otherwise they are optional.
 	InputPrice  float64 `json:"input_price,omitempty"`
 	OutputPrice float64 `json:"output_price,omitempty"`
+	// Tiers replace those prices for longer prompts.
+	Tiers PriceTiers `json:"tiers,omitzero"`
 }
 
 // Transport is how the endpoint is reached.

@@ -13,7 +13,7 @@ import (
 type Estimate struct {
 	Probes int
 	// Cost counts every reply at its whole allowance, and nothing for probes that
-	// are rejected. Headroom is the most that one of those must reserve.
+	// are rejected. Headroom is the most that one probe reserves beyond its cost.
 	Cost, Headroom canary.Spend
 	// Visit is the cost of one later return to the planted sessions.
 	Visit canary.Spend
@@ -60,11 +60,13 @@ func (h *rehearsal) Send(_ context.Context, _ int, steps []Step) []Result {
 			p.Outcome.Status, p.Outcome.FirstToken = canary.Cancelled, 0
 		}
 		results[i].AnswerSum[0] = byte(i)
-		if cost := h.budget.Reserved(p.Intent); !s.Band.Past() {
-			h.Cost = h.Cost.Plus(cost)
-		} else if cost.Tokens > h.Headroom.Tokens {
-			h.Headroom = cost
+		var cost canary.Spend
+		if !s.Band.Past() {
+			cost = h.budget.Cost(p.Tokens, p.Delivery.ReplyTokens)
 		}
+		beyond := h.budget.Reserved(p.Intent).Minus(cost)
+		h.Cost = h.Cost.Plus(cost)
+		h.Headroom = canary.Spend{Tokens: max(h.Headroom.Tokens, beyond.Tokens), Money: max(h.Headroom.Money, beyond.Money)}
 	}
 	return results
 }

@@ -3,6 +3,7 @@ package schedule
 import (
 	"math"
 	"slices"
+	"sort"
 	"time"
 
 	"crosstalk/canary"
@@ -48,7 +49,7 @@ func (p *Plan) share() {
 			// A fifth more allows for retries, and one round more for the first day's.
 			canary.ShortAccount:    short + short/5 + p.base(),
 			canary.DeepAccount:     deep + deep/5 + whole,
-			canary.FollowUpAccount: p.amount(budget.Cost(canary.FollowUpTokens(p.Window), 0)) + short/4,
+			canary.FollowUpAccount: p.amount(budget.AtMost(p.Window, canary.FollowUpTokens(p.Window), 0)) + short/4,
 			canary.ExtraAccount:    3 * whole,
 		}
 		for _, share := range p.Shares {
@@ -199,10 +200,8 @@ func (p *Plan) reaches(key canary.CellKey) bool {
 
 // longestAffordable is the longest prompt that a day's deep share can pay for.
 func (p *Plan) longestAffordable(state canary.State) int {
-	const sample = 1_000_000
-	budget := p.Target.Budget
-	room := p.Shares[canary.DeepAccount] - 2*p.base() - p.amount(budget.Cost(0, state.Allowance(p.Target)))
-	return max(1, int(min(float64(p.Window), float64(room)/float64(max(1, p.amount(budget.Cost(sample, 0))))*sample)))
+	room, allowance := p.Shares[canary.DeepAccount]-2*p.base(), state.Allowance(p.Target)
+	return max(1, sort.Search(p.Window, func(n int) bool { return p.amount(p.Target.Budget.AtMost(n+1, n+1, allowance)) > room }))
 }
 
 // Choose returns those of the wanted deep cells that a round can pay for now,

@@ -85,7 +85,8 @@ func NewPlan(t canary.Target, state canary.State) (*Plan, error) {
 		p.Lines = append(p.Lines, line)
 	}
 	p.price(state, cells)
-	p.trial = max(1, p.amount(t.Budget.Cost(canary.TrialTokens(min(p.Window, cmp.Or(t.ExcludeAbove, p.Window))), 0)))
+	longest := min(p.Window, cmp.Or(t.ExcludeAbove, p.Window))
+	p.trial = max(1, p.amount(t.Budget.AtMost(longest, canary.TrialTokens(longest), 0)))
 	p.share()
 	if p.Paced {
 		p.Ceiling = p.longestAffordable(state)

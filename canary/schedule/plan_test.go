@@ -56,3 +56,17 @@ func TestNothingTakesWhatShortRoundsStillNeed(t *testing.T) {
 		t.Errorf("%d tokens are left for short rounds, want their %d", got, want)
 	}
 }
+
+func TestPlansPriceLongPromptsByTheirTier(t *testing.T) {
+	t.Parallel()
+	budget := canary.Budget{Money: 5, InputPrice: 1.25, OutputPrice: 10}
+	flat := planFor(t, budget)
+	budget.Tiers[0] = canary.PriceTier{Above: 200_000, Input: 5, Output: 15}
+	tiered := planFor(t, budget)
+	if flat.Lines[0].Cost != tiered.Lines[0].Cost || tiered.Lines[1].Cost.Money < 2*flat.Lines[1].Cost.Money {
+		t.Errorf("short and deep rounds cost %+v with the tier, and %+v without", tiered.Lines, flat.Lines)
+	}
+	if longest := budget.Cost(tiered.Ceiling, 0).Money; flat.Ceiling != flat.Window || longest > tiered.Shares[canary.DeepAccount] {
+		t.Errorf("the longest rungs are %d and %d tokens, and the dearer costs %d of %d", flat.Ceiling, tiered.Ceiling, longest, tiered.Shares[canary.DeepAccount])
+	}
+}

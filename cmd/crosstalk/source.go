@@ -18,7 +18,7 @@ type source struct {
 	API           string   `group:"Without a file:" env:"CROSSTALK_API" help:"The endpoint's API (default openai-chat)."`
 	ContextTokens string   `group:"Without a file:" env:"CROSSTALK_CONTEXT_TOKENS" placeholder:"N" help:"The advertised window, such as 1,048,576 or 128Ki (default: ask the endpoint)."`
 	Budget        string   `group:"Without a file:" env:"CROSSTALK_BUDGET" help:"The most to spend in a day: tokens, such as 5M, or money, such as $5."`
-	Price         string   `group:"Without a file:" env:"CROSSTALK_PRICE" help:"The price of a million tokens: 0.60, or 0.60/2.20 for input and output."`
+	Price         string   `group:"Without a file:" env:"CROSSTALK_PRICE" help:"The price of a million tokens: 0.60, or 0.60/2.20 for input and output. Tiers follow, as in '1.25/10; 2.50/15 above 200k'."`
 	storage
 }
 

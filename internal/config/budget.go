@@ -90,52 +90,24 @@ func finishLimit(n *node, _ *limit) {
 	}
 }
 
-// price is what a million tokens cost.
-type price struct{ input, output money }
-
-var priceForm = either(single(typed("number", "string"), parsePrice), section(price{}, priceFields, nil))
-
-// parsePrice reads one price for both directions, or input/output.
-func parsePrice(text string) (p price, err error) {
-	input, output, both := strings.Cut(text, "/")
-	if !both {
-		output = input
-	}
-	if p.input, err = parseMoney(strings.TrimSpace(input)); err != nil {
-		return p, err
-	}
-	p.output, err = parseMoney(strings.TrimSpace(output))
-	return p, err
-}
-
-func priceFields(p *price) []field {
-	const remedy = "give the price of a million such tokens"
-	return []field{
-		bind("input", &p.input, moneyForm, "The price of a million prompt tokens.").required(remedy),
-		bind("output", &p.output, moneyForm, "The price of a million reply tokens.").required(remedy),
-	}
-}
-
 var currencyCodes = map[string]string{"$": "USD", "€": "EUR", "£": "GBP"}
 
 func finishBudget(n *node, t *targetDraft) {
 	if !n.get("budget").usable() || !n.get("price").usable() || n.misspelt("price") {
 		return
 	}
-	t.Budget = canary.Budget{
-		Tokens: t.limit.tokens, Money: t.limit.money.amount,
-		InputPrice: t.price.input.amount, OutputPrice: t.price.output.amount,
-	}
+	t.Budget = t.price.budget()
+	t.Budget.Tokens, t.Budget.Money = t.limit.tokens, t.limit.money.amount
 	if t.Budget.Money > 0 && t.Budget.InputPrice == 0 {
 		n.at("budget").fail(`is money, which needs a price; %s, or give the budget in tokens, as in 5M`,
 			n.source.fileOrFlags(`add price: {input: 0.60, output: 2.20}, per million tokens`, "add --price 0.60/2.20 (CROSSTALK_PRICE), per million input and output tokens"))
 	}
-	if t.Budget.InputPrice+t.Budget.OutputPrice == 0 {
+	if t.price.budget() == (canary.Budget{}) {
 		return
 	}
-	currency := cmp.Or(t.limit.money.currency, t.price.input.currency, t.price.output.currency, "$")
-	for _, other := range []string{t.price.input.currency, t.price.output.currency} {
-		if other != "" && cmp.Or(currencyCodes[other], other) != cmp.Or(currencyCodes[currency], currency) {
+	currency := cmp.Or(t.limit.money.currency, cmp.Or(t.price.currencies()...), "$")
+	for _, other := range t.price.currencies() {
+		if cmp.Or(currencyCodes[other], other) != cmp.Or(currencyCodes[currency], currency) {
 			n.at("price").fail("mixes %s and %s, and nothing is converted; use one currency for budget and price", currency, other)
 		}
 	}

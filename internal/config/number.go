@@ -72,8 +72,10 @@ func grouped(n int64) string {
 	return fmt.Sprintf("%s,%03d", grouped(n/1000), n%1000)
 }
 
+const mostTokens = 100_000_000
+
 // Prompt lengths run from the shortest that holds markers and a question.
-var tokensForm = count(512, 100_000_000)
+var tokensForm = count(512, mostTokens)
 
 // windowForm says how it read 128k or 1M, since windows are quoted both ways.
 var windowForm = checked(tokensForm, func(n *node, tokens int) {
