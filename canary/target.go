@@ -141,7 +141,9 @@ const (
 	OllamaNative      API = "ollama"
 )
 
-// APIs lists the dialects.
+// APIs lists the dialects of release 1.
+//
+// Deprecated: endpoint.APIs lists them all.
 func APIs() []API {
 	return []API{OpenAIChat, OpenAICompletions, OpenAIResponses, AzureOpenAI, Anthropic, Gemini, WorkersAI, OllamaNative}
 }

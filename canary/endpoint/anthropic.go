@@ -2,20 +2,37 @@ package endpoint
 
 import (
 	"cmp"
+	"context"
 	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
 
 	"crosstalk/canary"
 )
 
-// anthropic is Anthropic's Messages API.
-type anthropic struct{}
-
-func (anthropic) authorize(h http.Header, tenant canary.Tenant) {
-	h.Set("Anthropic-Version", "2023-06-01")
-	if tenant.Key != "" {
-		h.Set("X-Api-Key", string(tenant.Key))
-	}
+var anthropicFormat = format{
+	api:          canary.Anthropic,
+	dialect:      postsJSON(anthropic{}),
+	header:       map[string]string{"Anthropic-Version": "2023-06-01"},
+	quirks:       noLogprobs,
+	operation:    regexp.MustCompile(`/messages$`),
+	completePath: func(path string, _ map[string]string) string { return strings.TrimSuffix(path, "/v1") + "/v1" },
+	keyHeaders:   []string{"X-Api-Key"},
+	putKey:       func(h http.Header, key string) { h.Set("X-Api-Key", key) },
+	window:       anthropicWindow,
 }
+
+func anthropicWindow(ctx context.Context, p *place) (int, error) {
+	pg := p.read(ctx, p.base, "/models/"+url.PathEscape(p.client.target.Model))
+	if window := pg.json.get("max_input_tokens").count(); window > 0 || pg.unanswered() {
+		return windowOr(window, pg)
+	}
+	return p.listedWindow(ctx) // Engines serve this API too, without that route.
+}
+
+// anthropic is Anthropic's Messages API.
+type anthropic struct{ textFrames }
 
 func (anthropic) request(q question) (string, object) {
 	body := object{"model": q.model, "max_tokens": q.ReplyTokens, "messages": q.appendTurns(nil, q.anthropicMessage)}

@@ -3,28 +3,55 @@ package endpoint
 import (
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 
 	"crosstalk/canary"
 )
 
-// azure is chat completions under Azure OpenAI's paths and authentication.
-type azure struct{ chat }
+var azureFormat = format{
+	api:          canary.AzureOpenAI,
+	dialect:      postsJSON(azure{}),
+	quirks:       completionTokens,
+	operation:    regexp.MustCompile(`/chat/completions$`),
+	completePath: azurePath,
+	settleQuery:  azureQuery,
+	keyHeaders:   []string{"Authorization", "Api-Key"}, // Azure refuses a request that has both.
+	putKey:       putAzureKey,
+	window:       untoldWindow,
+	vendorOnly:   true,
+}
 
-// authorize sends an API key or an Entra token, never both, which Azure refuses.
-func (a azure) authorize(h http.Header, tenant canary.Tenant) {
-	for name := range tenant.Headers {
-		if strings.EqualFold(name, "Authorization") {
-			return
-		}
+func azurePath(path string, query map[string]string) string {
+	switch {
+	case path != "" && path != "/openai":
+		return path
+	case strings.HasPrefix(query["api-version"], "20"): // A dated version is served under the deployment's name.
+		return "/openai"
 	}
-	switch key := string(tenant.Key); {
-	case strings.HasPrefix(key, "eyJ") && strings.Count(key, ".") == 2: // A JSON Web Token.
-		a.chat.authorize(h, tenant)
-	case key != "":
+	return "/openai/v1"
+}
+
+// azureVersion is used when a deployment's URL names no api-version.
+const azureVersion = "2024-10-21"
+
+func azureQuery(path string, query map[string]string) error {
+	if strings.Contains(path, "/deployments/") && query["api-version"] == "" {
+		query["api-version"] = azureVersion
+	}
+	return nil
+}
+
+func putAzureKey(h http.Header, key string) {
+	if strings.HasPrefix(key, "eyJ") && strings.Count(key, ".") == 2 { // A JSON Web Token from Entra.
+		putBearer(h, key)
+	} else {
 		h.Set("Api-Key", key)
 	}
 }
+
+// azure is chat completions under Azure OpenAI's paths.
+type azure struct{ chat }
 
 func (a azure) request(q question) (string, object) {
 	path, body := a.chat.request(q)

@@ -2,13 +2,30 @@ package endpoint
 
 import (
 	"cmp"
+	"regexp"
+	"strings"
 
 	"crosstalk/canary"
 )
 
+var chatFormat = format{
+	api:          canary.OpenAIChat,
+	dialect:      postsJSON(chat{}),
+	operation:    regexp.MustCompile(`/chat/completions$`),
+	completePath: openAIPath,
+}
+
+// openAIPath gives a bare host, and an account at Workers AI, the version.
+func openAIPath(path string, _ map[string]string) string {
+	if path == "" || strings.Contains(path, "/accounts/") && strings.HasSuffix(path, "/ai") {
+		return path + "/v1"
+	}
+	return path
+}
+
 // chat is OpenAI's chat completions API, as SGLang, vLLM, llama.cpp, Ollama, TGI,
 // LiteLLM and most providers serve it.
-type chat struct{ bearer }
+type chat struct{ textFrames }
 
 func (chat) request(q question) (string, object) {
 	body := object{"model": q.model, "messages": q.messages(chatMessage)}

@@ -2,11 +2,9 @@ package endpoint
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"slices"
@@ -20,6 +18,7 @@ import (
 // Client talks to one target. It is safe for concurrent use.
 type Client struct {
 	target  canary.Target
+	format  format
 	dialect dialect
 	secrets *secrets
 	query   string
@@ -43,11 +42,15 @@ func New(t canary.Target) (*Client, error) {
 func newClient(t canary.Target) (*Client, error) {
 	t.API = cmp.Or(t.API, canary.OpenAIChat)
 	t.Timeout = cmp.Or(t.Timeout, defaultTimeout)
-	d, ok := dialects[t.API]
-	if !ok {
-		return nil, fmt.Errorf("unknown api %q; use one of %v", t.API, canary.APIs())
+	f, err := formatOf(t.API)
+	if err != nil {
+		return nil, err
 	}
 	if err := checkTarget(t); err != nil {
+		return nil, err
+	}
+	d, err := f.dialect(t)
+	if err != nil {
 		return nil, err
 	}
 	kept, err := newTransport(t.Transport)
@@ -61,8 +64,8 @@ func newClient(t canary.Target) (*Client, error) {
 	for name, value := range t.Query {
 		query.Set(name, string(value))
 	}
-	c := &Client{target: t, dialect: d, secrets: newSecrets(t), query: query.Encode(), kept: kept, single: single}
-	c.quirks.Store(uint32(knownQuirks(t)))
+	c := &Client{target: t, format: f, dialect: d, secrets: newSecrets(t), query: query.Encode(), kept: kept, single: single}
+	c.quirks.Store(uint32(f.quirks | knownQuirks(t)))
 	return c, nil
 }
 
@@ -124,47 +127,14 @@ func hasControl(s string) bool {
 	return strings.ContainsFunc(s, func(r rune) bool { return r < ' ' && r != '\t' || r == 0x7f })
 }
 
-// newRequest makes a request in a tenant's name. A backend's headers go over the
-// tenant's, and the tenant's over our own.
-func (c *Client) newRequest(ctx context.Context, method, address string, tenant canary.Tenant, backend *canary.Backend, body io.Reader) (*http.Request, error) {
-	if c.query != "" {
-		separator := "?"
-		if strings.Contains(address, "?") {
-			separator = "&"
-		}
-		address += separator + c.query
-	}
-	req, err := http.NewRequestWithContext(ctx, method, address, body)
-	if err != nil {
-		return nil, errors.New("the URL does not parse") // net/url's error quotes the query.
-	}
-	req.GetBody = nil // Without it net/http cannot send a body twice.
-	req.Header["User-Agent"] = []string{"crosstalk"}
-	if body != nil {
-		req.Header["Content-Type"] = []string{"application/json"}
-	}
-	c.dialect.authorize(req.Header, tenant)
-	setHeaders(req, tenant.Headers)
-	if backend != nil {
-		setHeaders(req, backend.Headers)
-	}
-	return req, nil
-}
-
-func setHeaders(req *http.Request, headers map[string]canary.Secret) {
-	for name, value := range headers {
-		if strings.EqualFold(name, "Host") {
-			req.Host = string(value)
-		} else {
-			req.Header.Set(name, string(value))
-		}
-	}
-}
-
 // base returns the API's base URL at a backend, or at the target when it has none.
 func (c *Client) base(backend *canary.Backend) string {
+	address := c.target.URL
 	if backend != nil && backend.URL != "" {
-		return strings.TrimRight(backend.URL, "/")
+		address = backend.URL
 	}
-	return strings.TrimRight(c.target.URL, "/")
+	if c.format.exactURL {
+		return address
+	}
+	return strings.TrimRight(address, "/")
 }

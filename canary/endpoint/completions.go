@@ -1,5 +1,18 @@
 package endpoint
 
+import (
+	"regexp"
+
+	"crosstalk/canary"
+)
+
+var completionsFormat = format{
+	api:          canary.OpenAICompletions,
+	dialect:      postsJSON(completions{}),
+	operation:    regexp.MustCompile(`/completions$`),
+	completePath: openAIPath,
+}
+
 // completions is OpenAI's older API, which takes bare text and so has no shapes.
 type completions struct{ chat }
 

@@ -1,33 +1,63 @@
 package endpoint
 
 import (
+	"errors"
+	"io"
 	"net/http"
 
 	"crosstalk/canary"
 )
 
-// dialect is one API's way of asking and answering. Dialects hold no state.
+// dialect is the part of a format that words requests and reads replies. It is safe
+// for concurrent use.
 type dialect interface {
-	// authorize adds the tenant's key, and any header that the API demands.
-	authorize(h http.Header, tenant canary.Tenant)
-	// request returns the path under the base URL, and a body that has promptSlot
-	// where the prompt goes.
-	request(q question) (path string, body object)
+	ask(q question) (call, error)
+	replyReader
+}
+
+type replyReader interface {
+	// frame cuts resp's body, which is already unpacked, into events for r. It calls
+	// progress after each, and returns why the body broke off, if it did.
+	frame(resp *http.Response, body io.Reader, r *reading, progress func()) error
 	// read takes the answer, the usage and the finish out of one event or whole body.
 	read(event *node, r *reading)
 	// finished reports whether r has had what marks a whole reply in this API.
 	finished(r *reading) bool
 }
 
-var dialects = map[canary.API]dialect{
-	canary.OpenAIChat:        chat{},
-	canary.OpenAICompletions: completions{},
-	canary.OpenAIResponses:   responses{},
-	canary.AzureOpenAI:       azure{},
-	canary.Anthropic:         anthropic{},
-	canary.Gemini:            gemini{},
-	canary.WorkersAI:         workersAI{},
-	canary.OllamaNative:      ollama{},
+// textFrames frames a reply as most APIs need it.
+type textFrames struct{}
+
+func (textFrames) frame(_ *http.Response, body io.Reader, r *reading, progress func()) error {
+	f := framer{to: r}
+	return f.read(body, progress)
+}
+
+// jsonAPI is a dialect that posts one JSON object for each question.
+type jsonAPI interface {
+	// request returns the path under the base URL, and a body that has promptSlot
+	// where the prompt goes.
+	request(q question) (path string, body object)
+	replyReader
+}
+
+// postsJSON is the format.dialect of a jsonAPI that is the same for every target.
+func postsJSON(api jsonAPI) func(canary.Target) (dialect, error) {
+	return func(canary.Target) (dialect, error) { return jsonDialect{api}, nil }
+}
+
+type jsonDialect struct{ jsonAPI }
+
+func (d jsonDialect) ask(q question) (call, error) {
+	if q.Fetch != "" || q.ChainOn != "" {
+		return call{}, errors.New("this API stores no replies")
+	}
+	return q.post(d.request(q)), nil
+}
+
+// post is the call that sends fields, with the tenant's own and the prompt, to a path under the base URL.
+func (q question) post(path string, fields object) call {
+	return call{method: http.MethodPost, address: q.base + path, body: func() (io.Reader, int64, error) { return newBody(fields, q) }}
 }
 
 // question is a request as this server needs it.
@@ -39,15 +69,6 @@ type question struct {
 
 // object is a JSON object in a request.
 type object = map[string]any
-
-// bearer authorizes as most APIs do.
-type bearer struct{}
-
-func (bearer) authorize(h http.Header, tenant canary.Tenant) {
-	if tenant.Key != "" {
-		h["Authorization"] = []string{"Bearer " + string(tenant.Key)}
-	}
-}
 
 // answerName names the tool, the schema and their first property.
 const answerName = "answer"

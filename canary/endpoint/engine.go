@@ -71,7 +71,7 @@ type site struct {
 func (c *Client) sites(kind canary.EngineKind) []*site {
 	t := c.target
 	var sites []*site
-	vendorOnly := t.API == canary.AzureOpenAI || t.API == canary.Gemini || t.API == canary.WorkersAI || isHosted(t.URL)
+	vendorOnly := c.format.vendorOnly || isHosted(t.URL)
 	if kind != canary.EngineAuto || !vendorOnly {
 		sites = append(sites, &site{place: c.newPlace(t.URL, nil)})
 		for _, backend := range t.Backends {

@@ -55,11 +55,8 @@ func newFlight(ctx context.Context, d canary.Delivery, began func()) (context.Co
 	return httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{WroteRequest: f.wrote}), f
 }
 
-// upload returns the body to send, which stops half-way if that is the plan.
+// upload returns a body that cancels the request half-way through.
 func (f *flight) upload(body io.Reader, length int64) io.Reader {
-	if f.delivery.CancelAt != canary.DuringUpload {
-		return body
-	}
 	return io.MultiReader(io.LimitReader(body, length/2), canceller{f})
 }
 

@@ -4,9 +4,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"math/rand/v2"
 	"net/http"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -44,7 +46,7 @@ func TestAnyStreamCutAnywhereKeepsItsTextAndIsNotAnswered(t *testing.T) {
 	t.Parallel()
 	alphabet := []string{"a", "a", " ", "\n", `"`, `\`, `\n`, "{", "]", "é", "😀", "\u2028", "data: ", "[DONE]"}
 	random := rand.New(rand.NewPCG(1, 2))
-	for _, api := range canary.APIs() {
+	for _, api := range slices.Sorted(maps.Keys(streams)) {
 		c := clientFor(t, api, "http://127.0.0.1")
 		for range 150 {
 			var text, body string
@@ -72,7 +74,7 @@ func TestAnyStreamCutAnywhereKeepsItsTextAndIsNotAnswered(t *testing.T) {
 // FuzzReply holds every dialect to what its callers rely on, whatever the bytes.
 func FuzzReply(f *testing.F) {
 	var clients []*Client
-	for i, api := range canary.APIs() {
+	for i, api := range APIs() {
 		clients = append(clients, clientFor(f, api, "http://127.0.0.1"))
 		f.Add(uint8(i), fmt.Sprintf(streams[api].piece, `"a\u0000`+alphaKey+`"`)+streams[api].end)
 	}

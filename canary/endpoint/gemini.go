@@ -1,21 +1,44 @@
 package endpoint
 
 import (
+	"cmp"
+	"context"
+	"errors"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 
 	"crosstalk/canary"
 )
 
-// gemini is Google's generateContent API.
-type gemini struct{}
-
-func (gemini) authorize(h http.Header, tenant canary.Tenant) {
-	if tenant.Key != "" {
-		h.Set("X-Goog-Api-Key", string(tenant.Key))
-	}
+var geminiFormat = format{
+	api:          canary.Gemini,
+	dialect:      postsJSON(gemini{}),
+	operation:    regexp.MustCompile(`/models/[^/]+:(generateContent|streamGenerateContent)$`),
+	completePath: func(path string, _ map[string]string) string { return cmp.Or(path, "/v1beta") },
+	settleQuery:  geminiQuery,
+	keyHeaders:   []string{"X-Goog-Api-Key"},
+	putKey:       func(h http.Header, key string) { h.Set("X-Goog-Api-Key", key) },
+	window:       geminiWindow,
+	vendorOnly:   true,
 }
+
+func geminiQuery(_ string, query map[string]string) error {
+	if _, ok := query["key"]; ok {
+		return errors.New("the URL holds a key, which all tenants would share; give each tenant its own key instead")
+	}
+	delete(query, "alt") // Set per request.
+	return nil
+}
+
+func geminiWindow(ctx context.Context, p *place) (int, error) {
+	pg := p.read(ctx, p.base, geminiModel(p.client.target.Model))
+	return windowOr(pg.json.get("inputTokenLimit").count(), pg)
+}
+
+// gemini is Google's generateContent API.
+type gemini struct{ textFrames }
 
 func (gemini) request(q question) (string, object) {
 	config := object{"maxOutputTokens": q.ReplyTokens}

@@ -1,7 +1,6 @@
 package endpoint
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -81,17 +80,13 @@ func (p *place) fetch(ctx context.Context, base, path string, body []byte, timeo
 }
 
 func (p *place) fetchAs(ctx context.Context, tenant canary.Tenant, address string, body []byte) page {
-	method, content := http.MethodGet, io.Reader(nil)
+	cl := call{method: http.MethodGet, address: address}
 	if body != nil {
-		method, content = http.MethodPost, bytes.NewReader(body)
+		cl.method, cl.body = http.MethodPost, bytesPayload(body)
 	}
-	req, err := p.client.newRequest(ctx, method, address, tenant, p.backend, content)
-	if err != nil {
-		return failedPage(ending{canary.Unsent, codeBadRequest}, 0)
-	}
-	resp, err := roundTrip(p.client.kept, req)
-	if err != nil {
-		return failedPage(cmp.Or(stopped(ctx), unreached(err)), 0)
+	resp, e := p.client.do(ctx, cl, tenant, p.backend)
+	if resp == nil {
+		return failedPage(e, 0)
 	}
 	defer resp.Body.Close()
 

@@ -1,9 +1,28 @@
 package endpoint
 
-import "crosstalk/canary"
+import (
+	"context"
+	"regexp"
+	"strings"
+
+	"crosstalk/canary"
+)
+
+var ollamaFormat = format{
+	api:       canary.OllamaNative,
+	dialect:   postsJSON(ollama{}),
+	operation: regexp.MustCompile(`/api/(chat|generate)$`),
+	completePath: func(path string, _ map[string]string) string {
+		return strings.TrimSuffix(strings.TrimSuffix(path, "/v1"), "/api")
+	},
+	window: func(ctx context.Context, p *place) (int, error) {
+		workers, pg := readOllama(ctx, p)
+		return windowOr(smallestPool(workers), pg)
+	},
+}
 
 // ollama is Ollama's own chat API.
-type ollama struct{ bearer }
+type ollama struct{ textFrames }
 
 // request sets neither num_ctx nor truncate: either would hide the silent
 // truncation that the endpoint's other clients get.

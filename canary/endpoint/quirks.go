@@ -70,17 +70,14 @@ var shapeQuirks = map[canary.Shape]struct {
 
 var openAIReasoner = regexp.MustCompile(`(^|/)(o\d|gpt-[5-9])`)
 
-// knownQuirks is what can be told before the first request.
+// knownQuirks is what the model and the address tell before the first request.
 func knownQuirks(t canary.Target) quirks {
 	var known quirks
 	if openAIReasoner.MatchString(t.Model) {
 		known |= completionTokens | noTemperature
 	}
-	if t.API == canary.AzureOpenAI || strings.Contains(t.URL, "api.openai.com/") {
+	if strings.Contains(t.URL, "api.openai.com/") {
 		known |= completionTokens
-	}
-	if t.API == canary.Anthropic || t.API == canary.WorkersAI {
-		known |= noLogprobs
 	}
 	return known
 }

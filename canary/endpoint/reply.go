@@ -19,8 +19,7 @@ func readBody(resp *http.Response, r *reading, progress func()) error {
 	if err != nil {
 		return err
 	}
-	f := framer{to: r}
-	return f.read(body, progress)
+	return r.dialect.frame(resp, body, r, progress)
 }
 
 // decompress undoes gzip, which some servers use unasked. limit bounds the

@@ -2,16 +2,33 @@ package endpoint
 
 import (
 	"cmp"
+	"net/http"
+	"net/url"
+	"regexp"
 	"strings"
 
 	"crosstalk/canary"
 )
 
+var responsesFormat = format{
+	api:          canary.OpenAIResponses,
+	dialect:      func(canary.Target) (dialect, error) { return responses{}, nil },
+	operation:    regexp.MustCompile(`/responses$`),
+	completePath: openAIPath,
+}
+
 // responses is OpenAI's Responses API.
-type responses struct{ bearer }
+type responses struct{ textFrames }
 
 // minResponseTokens is the smallest allowance that the API takes.
 const minResponseTokens = 16
+
+func (d responses) ask(q question) (call, error) {
+	if q.Fetch != "" {
+		return call{method: http.MethodGet, address: q.base + "/responses/" + url.PathEscape(q.Fetch)}, nil
+	}
+	return q.post(d.request(q)), nil
+}
 
 func (responses) request(q question) (string, object) {
 	body := object{

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"net/url"
 	"strconv"
 	"time"
 
@@ -23,7 +22,7 @@ const defaultReplyTokens = 256
 // A request is sent again only when the server turned it down, before generating
 // anything, for a parameter that can be put another way. The client remembers what
 // worked if the server named the cause, and the text of the rejection stays in the
-// reply's fields.
+// reply's fields. It is also sent again, once, with a renewed credential after that was refused.
 func (c *Client) Send(ctx context.Context, req canary.Request) canary.Reply {
 	ctx, cancel := context.WithTimeoutCause(ctx, c.target.Timeout, errTimedOut)
 	defer cancel()
@@ -32,12 +31,18 @@ func (c *Client) Send(ctx context.Context, req canary.Request) canary.Reply {
 	var (
 		initial = quirks(c.quirks.Load())
 		flipped quirks
+		renewed bool
 		earlier []canary.Field
 	)
 	for {
 		q := question{Request: req, base: c.base(req.Backend), model: c.target.Model, quirks: initial ^ flipped}
 		q.adapt(c.target.API)
 		reply, r := c.exchange(ctx, q)
+		if !renewed && r != nil && !r.generated && c.credentialOf(req.Tenant).refused(reply.HTTPStatus, reply.SentAt) {
+			renewed = true
+			earlier = append(earlier, reply.Text.Fields...)
+			continue
+		}
 		quirk := c.quirkFor(q, reply.Receipt, r)
 		if quirk != 0 && !flipped.has(quirk) && q.Fetch == "" {
 			flipped |= quirk
@@ -65,7 +70,8 @@ func (c *Client) exchange(ctx context.Context, q question) (canary.Reply, *readi
 	defer f.land()
 	req, err := c.probeRequest(ctx, q, f)
 	if err != nil {
-		return canary.Reply{Receipt: canary.Receipt{Status: canary.Unsent, Code: codeBadRequest, SentAt: time.Now()}}, nil
+		e := unbuilt(ctx, err)
+		return canary.Reply{Receipt: canary.Receipt{Status: e.status, Code: e.code, SentAt: time.Now()}}, nil
 	}
 	transport := c.kept
 	if q.NewConnection || q.Stream && q.quirks.has(hangsUp) {
@@ -98,33 +104,20 @@ func (c *Client) exchange(ctx context.Context, q question) (canary.Reply, *readi
 }
 
 func (c *Client) probeRequest(ctx context.Context, q question, f *flight) (*http.Request, error) {
-	var (
-		method = http.MethodGet
-		path   = "/responses/" + url.PathEscape(q.Fetch)
-		body   io.Reader
-		length int64
-		err    error
-	)
-	if (q.Fetch != "" || q.ChainOn != "") && c.target.API != canary.OpenAIResponses {
-		return nil, errors.New("only the Responses API stores replies")
-	}
-	if q.Fetch == "" {
-		var fields object
-		method = http.MethodPost
-		path, fields = c.dialect.request(q)
-		if body, length, err = newBody(fields, q); err != nil {
-			return nil, err
-		}
-		body = f.upload(body, length)
-	}
-	req, err := c.newRequest(ctx, method, q.base+path, q.Tenant, q.Backend, body)
+	cl, err := c.dialect.ask(q)
 	if err != nil {
 		return nil, err
 	}
-	req.ContentLength = length
-	req.Header["X-Client-Request-Id"] = []string{strconv.FormatInt(int64(q.ProbeID), 10)}
-	if q.CallerID != "" && req.Header.Get("X-Request-Id") == "" {
-		req.Header.Set("X-Request-Id", q.CallerID)
+	if cl.header == nil {
+		cl.header = http.Header{}
 	}
-	return req, nil
+	cl.header["X-Client-Request-Id"] = []string{strconv.FormatInt(int64(q.ProbeID), 10)}
+	if q.CallerID != "" {
+		cl.header["X-Request-Id"] = []string{q.CallerID}
+	}
+	req, err := c.newRequest(ctx, cl, q.Tenant, q.Backend)
+	if err == nil && req.Body != nil && q.CancelAt == canary.DuringUpload {
+		req.Body = io.NopCloser(f.upload(req.Body, req.ContentLength))
+	}
+	return req, err
 }

@@ -27,7 +27,7 @@ func simClient(t *testing.T, api canary.API, cfg sim.Config) *Client {
 
 func TestEveryAPIAgainstTheSimulator(t *testing.T) {
 	t.Parallel()
-	for _, api := range canary.APIs() {
+	for _, api := range APIs() {
 		for _, stream := range []bool{false, true} {
 			t.Run(fmt.Sprintf("%s stream=%t", api, stream), func(t *testing.T) {
 				plain, thinker := simClient(t, api, sim.Config{}), simClient(t, api, sim.Config{Reasoning: true})
@@ -39,7 +39,7 @@ func TestEveryAPIAgainstTheSimulator(t *testing.T) {
 							t.Errorf("shape %q: %+v with %q", shape, r.Receipt, allText(r))
 						}
 					}
-					if got := quirks(c.quirks.Load()) &^ (knownQuirks(c.target) | completionTokens); got != want {
+					if got := quirks(c.quirks.Load()) &^ (c.format.quirks | knownQuirks(c.target) | completionTokens); got != want {
 						t.Errorf("quirks %b, want %b: the simulator turned something down, or its reasoning was misread", got, want)
 					}
 				}

@@ -24,24 +24,15 @@ func (c *Client) Window(ctx context.Context) (int, error) {
 const setWindow = "set context_tokens"
 
 func (p *place) window(ctx context.Context) (int, error) {
-	model := p.client.target.Model
-	switch p.client.target.API {
-	case canary.AzureOpenAI, canary.WorkersAI:
-		return 0, fmt.Errorf("the %s API does not tell; %s", p.client.target.API, setWindow)
-	case canary.Gemini:
-		pg := p.read(ctx, p.base, geminiModel(model))
-		return windowOr(pg.json.get("inputTokenLimit").count(), pg)
-	case canary.OllamaNative:
-		workers, pg := readOllama(ctx, p)
-		return windowOr(smallestPool(workers), pg)
-	case canary.Anthropic:
-		// Engines serve this API too, without this route.
-		pg := p.read(ctx, p.base, "/models/"+url.PathEscape(model))
-		if window := pg.json.get("max_input_tokens").count(); window > 0 || pg.unanswered() {
-			return windowOr(window, pg)
-		}
+	if ask := p.client.format.window; ask != nil {
+		return ask(ctx, p)
 	}
 	return p.listedWindow(ctx)
+}
+
+// untoldWindow is the format.window of an API that has no route for it.
+func untoldWindow(_ context.Context, p *place) (int, error) {
+	return 0, fmt.Errorf("the %s API does not tell; %s", p.client.target.API, setWindow)
 }
 
 // listedWindow reads the list of models, and failing that the routes of the

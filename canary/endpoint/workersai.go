@@ -2,9 +2,21 @@ package endpoint
 
 import (
 	"net/url"
+	"regexp"
+	"strings"
 
 	"crosstalk/canary"
 )
+
+var workersAIFormat = format{
+	api:          canary.WorkersAI,
+	dialect:      postsJSON(workersAI{}),
+	quirks:       noLogprobs,
+	operation:    regexp.MustCompile(`/run(/(@|%40).*)?$`),
+	completePath: func(path string, _ map[string]string) string { return strings.TrimSuffix(path, "/v1") },
+	window:       untoldWindow,
+	vendorOnly:   true,
+}
 
 // workersAI is Cloudflare Workers AI's own API. Its models answer either in a
 // "response" field or with a whole chat completion.

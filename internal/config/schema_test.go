@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"crosstalk/canary/endpoint"
 )
 
 const schemaPath = "../../docs/config.schema.json"
@@ -60,6 +62,11 @@ func TestSchemaAndReaderRefuseTheSameSlips(t *testing.T) {
 
 func TestReferenceNamesEveryField(t *testing.T) {
 	reference := string(must(os.ReadFile("../../docs/configuration.md")))
+	for _, api := range endpoint.APIs() {
+		if !strings.Contains(reference, "`"+string(api)+"`") {
+			t.Errorf("configuration.md does not name the api %s", api)
+		}
+	}
 	// In the schema's text, a field is an object with a description of its own.
 	var walk func(any)
 	walk = func(value any) {

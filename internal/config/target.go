@@ -26,7 +26,7 @@ var targetForm = section(targetDraft{Target: canary.Target{
 }}, targetFields, finishTarget)
 
 var (
-	apiForm    = oneOf(canary.APIs()...)
+	apiForm    = oneOf(endpoint.APIs()...)
 	engineForm = oneOf(canary.EngineAuto, canary.EngineOff, canary.SGLang, canary.VLLM, canary.LlamaCpp, canary.Ollama, canary.TGI)
 	queryForm  = mapOf(parseText, lineSecretForm)
 
@@ -85,7 +85,9 @@ func targetFields(t *targetDraft) []field {
 func finishTarget(n *node, t *targetDraft) {
 	n.require("name", "give the target one, such as prod")
 	n.require("url", "give the API's address, such as http://127.0.0.1:8000/v1")
-	n.require("model", "give the model's name, as the endpoint knows it")
+	if endpoint.NeedsModel(t.API) {
+		n.require("model", "give the model's name, as the endpoint knows it")
+	}
 	n.require("tenants", "list at least two, each with a name and a key")
 	if t.ReturnAfter == nil {
 		t.ReturnAfter = []time.Duration{5 * time.Minute, 3 * time.Hour}

@@ -12,6 +12,7 @@ import (
 	"unicode"
 
 	"crosstalk/canary"
+	"crosstalk/canary/endpoint"
 )
 
 var tenantsForm = distinctNames(listOf(section(canary.Tenant{}, tenantFields, nil)), func(t canary.Tenant) string { return t.Name })
@@ -68,16 +69,7 @@ func finishTenants(n *node, t *targetDraft) {
 
 // replacingHeader returns the tenant's header that is sent in place of its key, or "".
 func replacingHeader(api canary.API, t canary.Tenant) string {
-	carriers := []string{"Authorization"}
-	switch api {
-	case canary.Anthropic:
-		carriers = []string{"X-Api-Key"}
-	case canary.Gemini:
-		carriers = []string{"X-Goog-Api-Key"}
-	case canary.AzureOpenAI:
-		carriers = append(carriers, "Api-Key")
-	}
-	for _, name := range carriers {
+	for _, name := range endpoint.KeyHeaders(api) {
 		if t.Headers[name] != "" {
 			return name
 		}
