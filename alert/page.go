@@ -144,8 +144,8 @@ func resolution(m store.Message) string {
 		return "The database is back, and probing has resumed."
 	case x.Resolution == canary.Cleared && x.Verified:
 		return "It cleared, and a retest confirmed that."
-	case x.Resolution == canary.Cleared:
-		return "It is no longer seen."
+	case m.Actor == canary.System:
+		return endings(m.Subjects)
 	}
 	verified := "No retest has verified it."
 	if x.Verified {
@@ -153,6 +153,19 @@ func resolution(m store.Message) string {
 	}
 	text := fmt.Sprintf("%s resolved it as %s. %s", m.Actor, strings.ReplaceAll(string(x.Resolution), "_", " "), verified)
 	return strings.TrimSpace(text + "\n" + m.Text)
+}
+
+// endings says why Crosstalk ended the incidents. Where the causes differ, each
+// comes with its targets.
+func endings(subjects []store.Subject) string {
+	ended := slices.Clone(subjects)
+	for i := range ended {
+		ended[i].Summary = ended[i].Resolution.Ending()
+	}
+	if !slices.ContainsFunc(ended, func(x store.Subject) bool { return x.Resolution != ended[0].Resolution }) {
+		return ended[0].Summary
+	}
+	return reasons(ended)
 }
 
 // link is the incident's page, or the overview if there is not exactly one.

@@ -26,13 +26,16 @@ func (s *State) Review(target string, now time.Time) (f *Finding, alertAt time.T
 	default:
 		g = g.until(s.patientUntil(), now)
 	}
-	if g.cause == "" || g.patience != none {
+	if !g.urgent() {
 		if spell.SightSince.IsZero() {
 			spell.SightSince = now
 		}
 		// What has not alerted ends at once. What has must stay away for a while.
 		unheard := spell.SightSince.Before(spell.Since.Add(s.AlertAfter))
 		if !spell.Raised || unheard || now.Sub(spell.SightSince) >= s.AlertAfter {
+			if spell.Raised {
+				s.noteEnding(Blindness, g.ending())
+			}
 			*spell = Spell{}
 		}
 		return nil, time.Time{}

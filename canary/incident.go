@@ -62,7 +62,8 @@ const (
 // Resolution is why an incident was resolved.
 type Resolution string
 
-// A person picks one of the first three. Cleared is Crosstalk's own.
+// A person picks one of the first three. Cleared is Crosstalk's own, for what the
+// probes no longer show.
 const (
 	Fixed      Resolution = "fixed"
 	FalseAlarm Resolution = "false_alarm"

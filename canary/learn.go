@@ -63,7 +63,7 @@ func (s *State) tokenizerChanged(now time.Time) {
 			s.cell(x.Key()).owe(now)
 		}
 	}
-	s.Suspicions = slices.DeleteFunc(s.Suspicions, func(x Suspicion) bool { return misjudged(x.Kind, x.Key()) })
+	s.drop(Recalibrated, func(x Suspicion) bool { return misjudged(x.Kind, x.Key()) })
 	s.FollowUps = slices.DeleteFunc(s.FollowUps, func(f FollowUp) bool { return misjudged(f.Kind, f.key()) })
 	s.dropEndedFaults()
 }

@@ -64,6 +64,9 @@ type State struct {
 	// has chosen or been told of.
 	BlindSince time.Time `json:"blind_since,omitzero"`
 	ChangedAt  time.Time `json:"changed_at,omitzero"`
+
+	// endings is for EndOf, and is not stored.
+	endings map[Kind]Resolution
 }
 
 // Cell is the state of one scenario in one band. Scenarios that do not work by
@@ -169,6 +172,12 @@ func (s *State) cell(key CellKey) *Cell {
 // Replan makes planned the cells that a pass needs, in that order, keeping what
 // is known of each. Only the plan's fields of planned are read.
 func (s *State) Replan(t Target, window int, planned []Cell, now time.Time) {
+	dropped := func(c Cell) bool {
+		return c.Every > 0 && !slices.ContainsFunc(planned, func(p Cell) bool { return p.Key() == c.Key() })
+	}
+	if s.Blindness.Raised && slices.ContainsFunc(s.Cells, dropped) {
+		defer s.Reconfiguring(now)()
+	}
 	cells := make([]Cell, len(planned))
 	for i, p := range planned {
 		c := s.Cell(p.Key())
@@ -237,4 +246,5 @@ func (s *State) StartOver() {
 		Suspicions: s.Suspicions, Faults: s.Faults, Accepted: s.Accepted, Paused: s.Paused, AlertAfter: s.AlertAfter,
 		ChangedAt: s.ChangedAt, Granted: s.Granted,
 	}
+	s.noteEnding(Blindness, Reconfigured)
 }

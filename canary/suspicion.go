@@ -154,12 +154,11 @@ func (s *State) countClean(key CellKey, startedAt, now time.Time) {
 // dropUnplannedSuspicions clears what no probe will look at again. Grave kinds
 // wait for a person all the same.
 func (s *State) dropUnplannedSuspicions(t Target) {
-	s.Suspicions = slices.DeleteFunc(s.Suspicions, func(x Suspicion) bool {
+	s.drop(Accepted, func(x Suspicion) bool { return x.Kind == SharedCache && t.SharedCacheAccepted })
+	s.drop(Reconfigured, func(x Suspicion) bool {
 		switch {
 		case x.Kind.Grave():
 			return false
-		case x.Kind == SharedCache && t.SharedCacheAccepted:
-			return true
 		case x.Scenario == Capacity:
 			return !t.Runs(Capacity)
 		default:

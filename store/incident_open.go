@@ -51,17 +51,33 @@ func targetLabels(ctx context.Context, q querier, target string) (map[string]str
 	return config.Labels, err
 }
 
-// clearIncident resolves the incident of a kind that no longer stands, if there
+// endIncident resolves the incident of a kind that no longer stands, if there
 // is one. A critical one is only told so: it waits for a person.
-func (s *Store) clearIncident(ctx context.Context, tx *sql.Tx, target string, kind canary.Kind, now time.Time) error {
+func (s *Store) endIncident(ctx context.Context, tx *sql.Tx, target string, kind canary.Kind, why canary.Resolution, now time.Time) error {
 	return withUnresolved(ctx, tx, target, kind, func(x Subject) error {
 		// Blindness that ends before its alert is due did not last, whatever its severity.
 		if x.Severity != canary.Critical || kind == canary.Blindness && now.Before(x.alertAt) {
-			return s.resolve(ctx, tx, x, canary.System, canary.Cleared, "", now)
+			return s.resolve(ctx, tx, x, canary.System, why, why.Ending(), now)
 		}
-		const text = "It is no longer seen. Being critical, it stays open until a person resolves it."
+		text := why.Ending() + " Being critical, it stays open until a person resolves it."
 		return s.update(ctx, tx, x, NoticeUpdated, x.event(canary.Noted, canary.System, text, nil, now))
 	})
+}
+
+// noteRemoval says, on the timelines of the incidents that outlast their target, why
+// no probe will add to them.
+func (s *Store) noteRemoval(ctx context.Context, tx *sql.Tx, target string, state *canary.State, now time.Time) error {
+	text := canary.Removed.Ending() + " It stays open until a person resolves it."
+	for _, kind := range state.StandingKinds() {
+		err := withUnresolved(ctx, tx, target, kind, func(x Subject) error {
+			_, err := s.insertEvent(ctx, tx, x.event(canary.Noted, canary.System, text, nil, now))
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // conclude tells the unresolved incidents of c's kinds what a follow-up or a retest found.

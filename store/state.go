@@ -56,15 +56,13 @@ func (s *Store) changeState(ctx context.Context, tx *sql.Tx, target string, now 
 	if err := fn(state); err != nil {
 		return err
 	}
-	if f, alertAt := state.Review(target, now); f != nil {
-		if err := s.insertFinding(ctx, tx, *f, alertAt, now); err != nil {
-			return err
-		}
+	if err := s.review(ctx, tx, target, state, now); err != nil {
+		return err
 	}
 	stands := state.StandingKinds()
 	for _, kind := range stood {
 		if !slices.Contains(stands, kind) {
-			if err := s.clearIncident(ctx, tx, target, kind, now); err != nil {
+			if err := s.endIncident(ctx, tx, target, kind, state.EndOf(kind), now); err != nil {
 				return err
 			}
 		}
@@ -81,6 +79,21 @@ func (s *Store) changeState(ctx context.Context, tx *sql.Tx, target string, now 
 		target, jsonText(state), standing.Verdict, micros(now), standing.Reason, micros(standing.FreshUntil),
 		micros(standing.ShortAt), micros(standing.DeepAt), state.Paused, micros(state.NextReview(now)), standing.Cause)
 	return err
+}
+
+// review opens the incident for lasting blindness, when that is due. A target that
+// was removed is not blind: nobody expects it to be probed.
+func (s *Store) review(ctx context.Context, tx *sql.Tx, target string, state *canary.State, now time.Time) error {
+	f, alertAt := state.Review(target, now)
+	if f == nil {
+		return nil
+	}
+	served, err := queryOne(ctx, tx, scanValue[bool], `SELECT served FROM targets WHERE name = $1`, target)
+	if err != nil || !served {
+		state.Release(canary.Blindness)
+		return err
+	}
+	return s.insertFinding(ctx, tx, *f, alertAt, now)
 }
 
 // passOverNewer logs err and returns nil if it is canary.ErrNewerState, so that one

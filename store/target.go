@@ -7,7 +7,6 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"crosstalk/canary"
@@ -141,6 +140,7 @@ func (s *Store) serveTarget(ctx context.Context, tx *sql.Tx, t canary.Target, no
 		if _, err := tx.ExecContext(ctx, `UPDATE targets SET served = TRUE, snapshot_id = $2 WHERE name = $1`, t.Name, id); err != nil {
 			return err
 		}
+		defer state.Reconfiguring(now)()
 		fresh := !served || !old.SameEndpoint(t)
 		if fresh {
 			state.StartOver()
@@ -176,8 +176,10 @@ func (s *Store) removeTarget(ctx context.Context, tx *sql.Tx, name string, now t
 		if ok, err := changed(ctx, tx, `UPDATE targets SET served = FALSE WHERE name = $1 AND served`, name); err != nil || !ok {
 			return err
 		}
-		state.StartOver()
-		state.Suspicions = slices.DeleteFunc(state.Suspicions, func(x canary.Suspicion) bool { return !x.Kind.Grave() })
+		state.Remove()
+		if err := s.noteRemoval(ctx, tx, name, state, now); err != nil {
+			return err
+		}
 		if _, err := tx.ExecContext(ctx, `DELETE FROM cursors WHERE target = $1`, name); err != nil {
 			return err
 		}
