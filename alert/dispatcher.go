@@ -59,6 +59,7 @@ func (d *Dispatcher) Configure(cfg *config.Config, baseURL string) {
 		heartbeat: cfg.Alerting.HeartbeatURL,
 		baseURL:   strings.TrimRight(baseURL, "/"),
 	}
+	s.routing.Grouping = canary.Grouping{By: cfg.Alerting.GroupBy, Within: cfg.Alerting.GroupWithin}
 	for _, r := range cfg.Alerts {
 		s.receivers[r.Name] = r
 		s.routing.Routes = append(s.routing.Routes, store.Route{Receiver: r.Name, Severities: r.Severities, Labels: r.Labels})

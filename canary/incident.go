@@ -5,7 +5,9 @@ import "time"
 // Incident is the findings of one kind on one target, as on-call sees them.
 // At most one per target and kind is unresolved at a time.
 type Incident struct {
-	ID       int64    `json:"id"`
+	ID int64 `json:"id"`
+	// GroupID is shared by the incidents that are taken for one fault. It is the ID of their first.
+	GroupID  int64    `json:"group_id"`
 	Target   string   `json:"target"`
 	Kind     Kind     `json:"kind"`
 	Severity Severity `json:"severity"`

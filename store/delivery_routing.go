@@ -16,6 +16,7 @@ type Routing struct {
 	// RemindEvery repeats a critical alert until it is acknowledged; a warning repeats
 	// daily. Zero means never.
 	RemindEvery time.Duration
+	Grouping    canary.Grouping
 }
 
 // Route names a receiver and the incidents that it takes. Empty fields take all.

@@ -8,12 +8,12 @@ import (
 	"crosstalk/canary"
 )
 
-const incidentColumns = `i.id, i.target, i.kind, i.severity, i.summary, i.findings, i.conclusion, i.opened_at,
+const incidentColumns = `i.id, ` + groupOf + `, i.target, i.kind, i.severity, i.summary, i.findings, i.conclusion, i.opened_at,
 	i.last_finding_at, i.notified_at, i.acknowledged_at, i.acknowledged_by, i.resolved_at, i.resolved_by, i.resolution, i.verified`
 
 func incidentFields(i *canary.Incident) []any {
 	return []any{
-		&i.ID, &i.Target, &i.Kind, &i.Severity, &i.Summary, &i.Findings, &i.Conclusion, timeColumn{&i.OpenedAt},
+		&i.ID, &i.GroupID, &i.Target, &i.Kind, &i.Severity, &i.Summary, &i.Findings, &i.Conclusion, timeColumn{&i.OpenedAt},
 		timeColumn{&i.LastFindingAt}, timeColumn{&i.NotifiedAt}, timeColumn{&i.AcknowledgedAt}, &i.AcknowledgedBy,
 		timeColumn{&i.ResolvedAt}, &i.ResolvedBy, &i.Resolution, &i.Verified,
 	}
@@ -70,6 +70,7 @@ func (s *Store) Incident(ctx context.Context, id int64) (canary.Incident, error)
 type IncidentFilter struct {
 	Target     string
 	Kind       canary.Kind
+	GroupID    int64
 	Unresolved bool
 	// BeforeID continues a list from the last id that it showed.
 	BeforeID int64
@@ -88,6 +89,10 @@ func (s *Store) Incidents(ctx context.Context, f IncidentFilter) ([]canary.Incid
 	add(f.Target != "", "AND target =", cleanText(f.Target))
 	add(f.Kind != "", "AND kind =", cleanText(string(f.Kind)))
 	add(f.BeforeID > 0, "AND id <", f.BeforeID)
+	if f.GroupID != 0 {
+		args = append(args, f.GroupID)
+		query += fmt.Sprintf(" AND (group_id = $%[1]d OR group_id = 0 AND id = $%[1]d)", len(args))
+	}
 	if f.Unresolved {
 		query += " AND resolved_at = 0"
 	}

@@ -27,14 +27,19 @@ func (s *Store) raise(ctx context.Context, tx *sql.Tx, f canary.Finding, alertAt
 	if x.Severity == canary.Critical && f.Kind != canary.Blindness {
 		x.alertAt = now
 	}
-	if x.Labels, err = targetLabels(ctx, tx, f.Target); err != nil {
+	t, err := latestConfig(ctx, tx, f.Target)
+	if err != nil {
 		return 0, err
 	}
+	x.Labels, x.OpenedAt = t.Labels, now
 	x.ID, err = queryOne(ctx, tx, scanValue[int64], `
 		INSERT INTO incidents (target, kind, severity, labels, summary, findings, opened_at, alert_at, last_finding_at)
 		VALUES ($1, $2, $3, $4, $5, 1, $6, $7, $8) RETURNING id`,
 		x.Target, x.Kind, x.Severity, jsonText(x.Labels), cleanText(f.Summary), micros(now), micros(x.alertAt), micros(f.At))
 	if err != nil {
+		return 0, err
+	}
+	if x.GroupID, err = s.joinGroup(ctx, tx, x, t, now); err != nil {
 		return 0, err
 	}
 	detail := map[string]string{"kind": string(x.Kind), "severity": string(x.Severity)}
@@ -44,11 +49,11 @@ func (s *Store) raise(ctx context.Context, tx *sql.Tx, f canary.Finding, alertAt
 	return x.ID, s.announce(ctx, tx, x, s.routing().receiversOf(x), now)
 }
 
-func targetLabels(ctx context.Context, q querier, target string) (map[string]string, error) {
-	var config struct{ Labels map[string]string }
-	err := q.QueryRowContext(ctx, `SELECT c.body FROM targets t JOIN snapshots c ON c.id = t.snapshot_id WHERE t.name = $1`,
-		target).Scan(jsonColumn{&config})
-	return config.Labels, err
+// latestConfig returns a target's snapshot, whether or not it is served.
+func latestConfig(ctx context.Context, q querier, target string) (t canary.Target, err error) {
+	err = q.QueryRowContext(ctx, `SELECT c.body FROM targets t JOIN snapshots c ON c.id = t.snapshot_id WHERE t.name = $1`,
+		target).Scan(jsonColumn{&t})
+	return t, err
 }
 
 // endIncident resolves the incident of a kind that no longer stands, if there

@@ -113,7 +113,7 @@ func TestIncidentRecordsEveryStepWithWhoAndWhen(t *testing.T) {
 			`03:01:02 ada resolved "Done." map[resolution:fixed verified:true]`)
 		second := d.now.Add(-time.Minute)
 		want := canary.Incident{
-			ID: 1, Target: "prod", Kind: canary.CrossTenantLeak, Severity: canary.Critical, Summary: "Amiss.", Findings: 2, Conclusion: "From 681k.",
+			ID: 1, GroupID: 1, Target: "prod", Kind: canary.CrossTenantLeak, Severity: canary.Critical, Summary: "Amiss.", Findings: 2, Conclusion: "From 681k.",
 			OpenedAt: second.Add(-time.Second), LastFindingAt: second, NotifiedAt: second, AcknowledgedAt: d.now, AcknowledgedBy: "ada",
 			ResolvedAt: d.now, ResolvedBy: "ada", Resolution: canary.Fixed, Verified: true,
 		}

@@ -2,8 +2,8 @@
 // Postgres and the embedded SQLite database.
 //
 // A transaction that changes a target's state, incidents or alerts locks the
-// target's row first, through changeState or lockTarget. Rollups, spend and
-// leases follow in that order, so that replicas cannot deadlock.
+// target's row first, through changeState or lockTarget. The groups' lock, rollups,
+// spend and leases follow in that order, so that replicas cannot deadlock.
 package store
 
 import (

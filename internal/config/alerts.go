@@ -157,6 +157,8 @@ var alertingForm = section(defaultAlerting, func(a *Alerting) []field {
 	return []field{
 		bind("severity", &a.Severity, keyed(canary.Kinds(), severityForm, "The severity of this kind of incident."), "Overrides the severity of kinds of incident."),
 		bind("remind_every", &a.RemindEvery, durationForm, "How often a critical alert repeats until it is acknowledged. Default: 30m."),
+		bind("group_by", &a.GroupBy, groupByForm, "What targets must share for their incidents to form a group: any of endpoint, pool and label:NAME. Default: [endpoint, pool]."),
+		bind("group_within", &a.GroupWithin, durationForm, "How soon after one of a group's incidents the next must open to join it. Default: 30m."),
 		bind("heartbeat_url", &a.HeartbeatURL, secretURLForm, "A dead-man's switch, pinged after completed rounds.").secret(),
 	}
 }, nil)

@@ -71,6 +71,9 @@ type Alerting struct {
 	Severity map[canary.Kind]canary.Severity `json:"severity,omitempty"`
 	// RemindEvery repeats a critical alert until it is acknowledged.
 	RemindEvery time.Duration `json:"remind_every"`
+	// GroupBy and GroupWithin are the fields of a canary.Grouping.
+	GroupBy     []string      `json:"group_by,omitzero"`
+	GroupWithin time.Duration `json:"group_within,omitempty"`
 	// HeartbeatURL is a dead-man's switch, pinged after completed rounds.
 	HeartbeatURL canary.Secret `json:"heartbeat_url,omitempty"`
 }

@@ -66,6 +66,7 @@ func finishConfig(root *node, c *configDraft) {
 	finishSecretKey(root, c)
 	finishPools(root, c)
 	finishReceivers(root, c)
+	finishGrouping(root, c)
 	checkExposure(root, c)
 	checkReportTargets(root, c)
 }
