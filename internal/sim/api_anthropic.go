@@ -31,24 +31,33 @@ func (s *Server) anthropicModel() object {
 
 func (a *anthropicAPI) key() string { return firstKey(a.r, "X-Api-Key") }
 
+type messagesBody struct {
+	Model        string   `json:"model"`
+	MaxTokens    int      `json:"max_tokens"`
+	System       any      `json:"system"`
+	Messages     []object `json:"messages"`
+	Tools        []any    `json:"tools"`
+	ToolChoice   any      `json:"tool_choice"`
+	OutputConfig any      `json:"output_config"`
+	Metadata     any      `json:"metadata"`
+	Temperature  *float64 `json:"temperature"`
+	Stream       bool     `json:"stream"`
+}
+
 func (a *anthropicAPI) parse(body []byte) *failure {
-	var b struct {
-		Model        string   `json:"model"`
-		MaxTokens    int      `json:"max_tokens"`
-		System       any      `json:"system"`
-		Messages     []object `json:"messages"`
-		Tools        []any    `json:"tools"`
-		ToolChoice   any      `json:"tool_choice"`
-		OutputConfig any      `json:"output_config"`
-		Metadata     any      `json:"metadata"`
-		Temperature  *float64 `json:"temperature"`
-		Stream       bool     `json:"stream"`
-	}
-	switch f := decodeBody(body, &b); {
-	case a.r.Header.Get(anthropicVersion) == "":
+	if a.r.Header.Get(anthropicVersion) == "" {
 		return invalidf("", "anthropic-version: header is required")
-	case f != nil:
+	}
+	var b messagesBody
+	if f := decodeBody(body, &b); f != nil {
 		return f
+	}
+	return a.adopt(b, body)
+}
+
+// adopt fills in the request from b, which was decoded from body.
+func (a *anthropicAPI) adopt(b messagesBody, body []byte) *failure {
+	switch {
 	case b.MaxTokens == 0:
 		return invalidf("", "max_tokens: Field required")
 	case len(b.Messages) == 0:
@@ -95,7 +104,7 @@ func (a *anthropicAPI) refusal(f *failure) (int, object) {
 func (a *anthropicAPI) usage() object {
 	t, written := a.out.totals, 0
 	if a.caching {
-		written = max(t.prompt-t.prompt%a.s.cfg.PageTokens-t.cached, 0)
+		written = a.writtenToCache()
 	}
 	return object{
 		"input_tokens": t.prompt - t.cached - written, "output_tokens": t.generated,

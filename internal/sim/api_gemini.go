@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+
+	"github.com/go-json-experiment/json"
 )
 
 // geminiAPI is Google's generateContent and streamGenerateContent.
@@ -35,6 +37,10 @@ func (g *geminiAPI) key() string {
 	return cmp.Or(g.r.Header.Get("X-Goog-Api-Key"), g.r.URL.Query().Get("key"))
 }
 
+// eitherCase takes function_declarations for functionDeclarations, and so on, as
+// any JSON that is read into protocol buffers does.
+var eitherCase = json.MatchCaseInsensitiveNames(true)
+
 func (g *geminiAPI) parse(body []byte) *failure {
 	model, method, _ := strings.Cut(g.r.PathValue("call"), ":")
 	if method != "generateContent" && method != "streamGenerateContent" {
@@ -43,7 +49,11 @@ func (g *geminiAPI) parse(body []byte) *failure {
 	var b struct {
 		Contents          []object `json:"contents"`
 		SystemInstruction any      `json:"systemInstruction"`
-		ToolConfig        any      `json:"toolConfig"`
+		ToolConfig        struct {
+			FunctionCallingConfig struct {
+				Mode string `json:"mode"`
+			} `json:"functionCallingConfig"`
+		} `json:"toolConfig"`
 		Tools             []struct {
 			FunctionDeclarations []any `json:"functionDeclarations"`
 		} `json:"tools"`
@@ -57,7 +67,7 @@ func (g *geminiAPI) parse(body []byte) *failure {
 			ThinkingConfig     any    `json:"thinkingConfig"`
 		} `json:"generationConfig"`
 	}
-	if f := decodeBody(body, &b); f != nil {
+	if f := decodeBody(body, &b, eitherCase); f != nil {
 		return f
 	}
 	if len(b.Contents) == 0 {
@@ -72,8 +82,7 @@ func (g *geminiAPI) parse(body []byte) *failure {
 	for _, tool := range b.Tools {
 		tools = append(tools, tool.FunctionDeclarations...)
 	}
-	mode, _ := dig(b.ToolConfig, "functionCallingConfig", "mode").(string)
-	req.offerTools(tools, strings.ToLower(mode))
+	req.offerTools(tools, strings.ToLower(b.ToolConfig.FunctionCallingConfig.Mode))
 	if config.ResponseMIMEType == "application/json" {
 		req.requireJSON(firstOf(config.ResponseJSONSchema, config.ResponseSchema))
 	}

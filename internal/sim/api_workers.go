@@ -3,6 +3,8 @@ package sim
 import (
 	"fmt"
 	"net/http"
+	"strconv"
+	"strings"
 )
 
 // workersAI is, beside the engines, a way to word the OpenAI-compatible routes.
@@ -27,6 +29,21 @@ func (s *Server) routeWorkers() {
 	const base = "POST /client/v4/accounts/{account}/ai"
 	s.route(base+"/v1/chat/completions", speak)
 	s.route(base+"/run/{model...}", speak)
+	s.mux.HandleFunc("GET /client/v4/accounts/{account}/ai/models/search", s.searchWorkersModels)
+}
+
+// searchWorkersModels lists the model if its name holds the search term.
+func (s *Server) searchWorkersModels(w http.ResponseWriter, r *http.Request) {
+	if _, f := s.tenant(bearer(r)); f != nil {
+		status, body := workersError(f)
+		writeJSON(w, status, body)
+		return
+	}
+	found := []object{}
+	if strings.Contains(s.cfg.Model, r.URL.Query().Get("search")) {
+		found = append(found, object{"name": s.cfg.Model, "properties": []object{{"property_id": "context_window", "value": strconv.Itoa(s.cfg.Window)}}})
+	}
+	writeJSON(w, http.StatusOK, object{"result": found, "success": true, "errors": []any{}, "messages": []any{}})
 }
 
 func (w workersAPI) parse(body []byte) *failure {

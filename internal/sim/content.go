@@ -32,7 +32,8 @@ func imagesOf(content any) (images []string) {
 		}
 	case object:
 		listed, _ := v["images"].([]any)
-		inBlock := firstOf(dig(v, "image_url", "url"), v["image_url"], dig(v, "source", "data"), dig(v, "inlineData", "data"), dig(v, "inline_data", "data"))
+		inBlock := firstOf(dig(v, "image_url", "url"), v["image_url"], dig(v, "source", "data"), dig(v, "inlineData", "data"), dig(v, "inline_data", "data"),
+			dig(v, "image", "source", "bytes"))
 		for _, image := range append(listed, inBlock) {
 			if data, ok := image.(string); ok {
 				images = append(images, data)
@@ -61,7 +62,10 @@ func textOf(content any) string {
 			texts = append(texts, textOf(block))
 		}
 	case object:
-		for _, field := range []string{"text", "content", "parts", "output", "tool_calls", "function", "functionCall", "functionResponse"} {
+		for _, field := range []string{
+			"text", "content", "parts", "output", "tool_calls", "function",
+			"functionCall", "function_call", "functionResponse", "function_response", "toolUse", "toolResult",
+		} {
 			texts = append(texts, textOf(v[field]))
 		}
 		for _, field := range []string{"arguments", "input", "args", "response"} {

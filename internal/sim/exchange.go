@@ -70,6 +70,12 @@ func (x *exchange) requestID() string { return "req_" + x.id }
 // model is the name to reply under: the one asked for, if any.
 func (x *exchange) model() string { return cmp.Or(x.req.model, x.s.cfg.Model) }
 
+// writtenToCache counts the prompt's whole pages that were not in the cache before.
+func (x *exchange) writtenToCache() int {
+	t := x.out.totals
+	return max(t.prompt-t.prompt%x.s.cfg.PageTokens-t.cached, 0)
+}
+
 // key is where most APIs carry it.
 func (x *exchange) key() string { return bearer(x.r) }
 

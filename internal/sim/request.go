@@ -77,7 +77,7 @@ func (r *request) offerTools(tools []any, choice any) {
 	for _, tool := range tools {
 		tool = firstOf(dig(tool, "function"), tool)
 		if name, ok := dig(tool, "name").(string); ok && (chosen == nil || chosen == name) {
-			schema, _ := firstOf(dig(tool, "parameters"), dig(tool, "input_schema"), dig(tool, "parametersJsonSchema")).(object)
+			schema, _ := firstOf(dig(tool, "parameters"), dig(tool, "input_schema"), dig(tool, "parametersJsonSchema"), dig(tool, "parameters_json_schema")).(object)
 			r.grammar = grammar{tool: name, schema: schema}
 			return
 		}

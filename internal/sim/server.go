@@ -60,6 +60,8 @@ func (s *Server) routeAPIs() {
 	s.routeAzure()
 	s.routeAnthropic()
 	s.routeGemini()
+	s.routeVertex()
+	s.routeBedrock()
 	s.routeWorkers()
 	s.routeOllama()
 }

@@ -28,8 +28,8 @@ func (x *exchange) read() ([]byte, *failure) {
 
 // decodeBody never quotes a value in its failure. It avoids encoding/json, which
 // would double the cost of a long prompt.
-func decodeBody(body []byte, into any) *failure {
-	err := json.Unmarshal(body, into)
+func decodeBody(body []byte, into any, options ...json.Options) *failure {
+	err := json.Unmarshal(body, into, options...)
 	if wrong, ok := errors.AsType[*json.SemanticError](err); ok {
 		field := wrong.JSONPointer.LastToken()
 		return invalidf(field, "Invalid type for '%s'.", cmp.Or(field, "body"))
