@@ -19,6 +19,16 @@ const (
 type Engine struct {
 	Kind    EngineKind `json:"kind,omitempty"` // Empty when none was recognised.
 	Workers []Worker   `json:"workers,omitempty"`
+	Router  Router     `json:"router,omitzero"`
+}
+
+// Router is what limits the probes of workers that stand behind a router.
+type Router struct {
+	// Locked reports that it refused to list its workers.
+	Locked bool `json:"locked,omitempty"`
+	// DropsSalt reports that it is sglang-router, which as of 0.3.2 passes on chat
+	// requests without their cache_salt and extra_key.
+	DropsSalt bool `json:"drops_salt,omitempty"`
 }
 
 // Worker is one process of an engine. A zero field was not reported.

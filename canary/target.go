@@ -56,7 +56,9 @@ type Target struct {
 	// Engine says how capacity is read. EngineURLs are workers to ask directly.
 	Engine     EngineKind `json:"engine"`
 	EngineURLs []string   `json:"engine_urls,omitempty"`
-	Transport  Transport  `json:"transport"`
+	// EngineKey opens the routes that describe an engine, where the tenants' keys do not.
+	EngineKey Secret    `json:"engine_key,omitempty"`
+	Transport Transport `json:"transport"`
 
 	// Simulated labels the target's evidence as supporting no control.
 	Simulated  bool       `json:"simulated,omitempty"`

@@ -55,6 +55,7 @@ func (c *Client) Engine(ctx context.Context, kind canary.EngineKind) (canary.Eng
 		})
 	}
 	_ = group.Wait() // Each site keeps its own error.
+	countAllRanks(sites)
 	return merge(sites, kind)
 }
 
@@ -126,6 +127,7 @@ func merge(sites []*site, want canary.EngineKind) (canary.Engine, error) {
 	// The target's URL comes last, since it may only be repeating the others.
 	for i, s := range slices.Backward(sites) {
 		engine.Kind = cmp.Or(s.engine.Kind, engine.Kind)
+		engine.Router = cmp.Or(s.router, engine.Router)
 		workers := s.engine.Workers
 		if i == 0 {
 			workers = notAmong(workers, engine.Workers)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"net/http"
-	"net/url"
 	"slices"
 	"strconv"
 
@@ -13,7 +12,7 @@ import (
 
 var sglangRoles = [...]string{"prefill", "decode"}
 
-// readSGLang reads a worker, the Python load balancer or the Rust gateway.
+// readSGLang reads a worker, the Python load balancer or a Rust router.
 func readSGLang(ctx context.Context, p *place) ([]canary.Worker, page) {
 	pg := serverInfo(ctx, p)
 	if pg.unanswered() {
@@ -33,17 +32,16 @@ func readSGLang(ctx context.Context, p *place) ([]canary.Worker, page) {
 	}
 
 	own := p.sglangWorker(pg.json)
-	if workers := gatewayWorkers(ctx, p, own); len(workers) > 0 {
-		return workers, firstDown(pg, p.get(ctx, "/engine_metrics"))
-	}
-	if own.Pool > 0 {
-		return []canary.Worker{own}, firstDown(p.get(ctx, "/workers"))
+	if workers := routerWorkers(ctx, p, pg.json, own); len(workers) > 0 {
+		return workers, firstDown(pg, p.get(ctx, "/workers"), p.get(ctx, "/engine_metrics"))
 	}
 	// The gauges need no key.
 	for _, s := range samples(p.get(ctx, "/metrics").body, "sglang:max_total_num_tokens") {
 		own.Pool = smallest(own.Pool, parseCount(s.value))
+		own.Role = cmp.Or(own.Role, sglangRole(s.labels["engine_type"]))
 	}
 	if own.Pool > 0 {
+		p.gauged[own.Name] = true
 		return []canary.Worker{own}, firstDown(pg)
 	}
 	return nil, pg
@@ -57,14 +55,49 @@ func serverInfo(ctx context.Context, p *place) page {
 	return pg
 }
 
-// sglangWorker takes the pool of the smallest data-parallel rank.
+// sglangMargin is how far SGLang's longest input stays below the smaller of its window and its pool.
+const sglangMargin = 6
+
+// sglangWorker reads one worker's server info. A worker that shards its KV cache
+// reports the pool of one rank, and shows it by admitting more than that.
 func (p *place) sglangWorker(info *node) canary.Worker {
-	w := p.worker(info.get("version").str(), info.get("max_total_num_tokens").count())
-	for _, state := range info.get("internal_states").items() {
-		w.Pool = smallest(w.Pool, state.get("memory_usage", "token_capacity").count())
-	}
+	w := p.worker(info.get("version").str(), reportedPool(info))
 	w.Role = sglangRole(info.get("disaggregation_mode").str())
+	perRank, admitted := info.get("max_total_num_tokens").count(), info.get("max_req_input_len").count()+sglangMargin
+	if perRank > 0 && admitted > perRank+sglangMargin {
+		w.Pool = admitted
+		// The quotient is too low where the window, and not the pool, limits what is admitted.
+		ranks := max((admitted+perRank-1)/perRank, info.get("attn_cp_size").count(), info.get("dcp_size").count())
+		p.ranks[w.Role] = smallest(p.ranks[w.Role], ranks)
+	}
 	return w
+}
+
+// reportedPool is that of the smallest data-parallel rank, as the gauges have it too.
+func reportedPool(info *node) int {
+	pool := info.get("max_total_num_tokens").count()
+	for _, state := range info.get("internal_states").items() {
+		pool = smallest(pool, state.get("memory_usage", "token_capacity").count())
+	}
+	return pool
+}
+
+// countAllRanks multiplies the pools that came from a gauge, which does not say whether
+// it is per rank, if the server info of a worker in the same role showed that it is.
+func countAllRanks(sites []*site) {
+	ranks := map[string]int{}
+	for _, s := range sites {
+		for role, n := range s.ranks {
+			ranks[role] = smallest(ranks[role], n)
+		}
+	}
+	for _, s := range sites {
+		for i, w := range s.engine.Workers {
+			if s.gauged[w.Name] {
+				s.engine.Workers[i].Pool *= max(1, ranks[w.Role])
+			}
+		}
+	}
 }
 
 func sglangRole(mode string) string {
@@ -74,53 +107,8 @@ func sglangRole(mode string) string {
 	return ""
 }
 
-// gatewayWorkers reads the Rust gateway, whose server info is that of one worker,
-// given as relayed. It lists the others, and collects their metrics. Their addresses
-// serve as names, and are never called.
-func gatewayWorkers(ctx context.Context, p *place, relayed canary.Worker) []canary.Worker {
-	list := p.get(ctx, "/workers").json.get("workers")
-	if !list.is(arrayKind) {
-		return nil
-	}
-	pools := map[string]int{}
-	for _, s := range samples(p.get(ctx, "/engine_metrics").body, "sglang:max_total_num_tokens", "sglang_max_total_num_tokens") {
-		address := s.labels["worker_addr"]
-		pools[address] = smallest(pools[address], parseCount(s.value))
-	}
-	if relayed.Pool == 0 && len(pools) == 0 {
-		return nil // The gateway fronts other engines too.
-	}
-
-	var workers []canary.Worker
-	for i, entry := range list.items() {
-		address := entry.get("url").str()
-		w := p.worker(entry.get("metadata", "version").str(), pools[address])
-		w.Role, w.Name = sglangRole(entry.get("worker_type").str()), "worker-"+strconv.Itoa(i)
-		if u, err := url.Parse(address); err == nil {
-			w.Name = cmp.Or(p.client.secrets.identifier(u.Host, maxIDBytes), w.Name)
-		}
-		workers = append(workers, w)
-	}
-	// The gateway's order changes from call to call.
-	slices.SortFunc(workers, func(a, b canary.Worker) int { return cmp.Compare(a.Name, b.Name) })
-	if relayed.Pool == 0 {
-		return workers
-	}
-	var alike []int
-	for i, w := range workers {
-		if w.Role == relayed.Role && (w.Pool == 0 || w.Pool == relayed.Pool) {
-			alike = append(alike, i)
-		}
-	}
-	if len(alike) != 1 {
-		return append(workers, relayed) // Which of them it is cannot be told.
-	}
-	relayed.Name = workers[alike[0]].Name
-	workers[alike[0]] = relayed
-	return workers
-}
-
-// sglangWindow reads the launch option, for routers whose model list lacks the window.
+// sglangWindow is for routers, whose model list lacks the window. It takes their
+// workers' widest, from the launch option, the labels or the gauge.
 func sglangWindow(ctx context.Context, p *place) int {
 	info := serverInfo(ctx, p).json
 	window := info.get("context_length").count()
@@ -128,6 +116,13 @@ func sglangWindow(ctx context.Context, p *place) int {
 		for _, worker := range info.get(role).items() {
 			window = max(window, worker.get("context_length").count())
 		}
+	}
+	workers := readRouter(ctx, p)
+	if len(workers) > 0 && workers[0].model == p.client.target.Model && workers[0].window > 0 {
+		window = 0 // The server info may be that of another model's worker.
+	}
+	for _, w := range workers {
+		window = max(window, w.window)
 	}
 	return window
 }

@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -22,6 +24,11 @@ type place struct {
 	base    string // The API's base.
 	backend *canary.Backend
 	pages   map[string]page
+
+	// What reading SGLang there has shown, besides its workers.
+	router canary.Router
+	ranks  map[string]int  // By role, where a pool is reported per rank.
+	gauged map[string]bool // The workers whose pool is a gauge's.
 }
 
 // page is the reply to one look-up. It may hold keys, so only named fields leave it.
@@ -34,6 +41,7 @@ type page struct {
 
 func (c *Client) newPlace(base string, backend *canary.Backend) *place {
 	p := &place{client: c, base: strings.TrimRight(base, "/"), backend: backend, pages: map[string]page{}}
+	p.ranks, p.gauged = map[string]int{}, map[string]bool{}
 	if backend != nil {
 		p.name = backend.Name
 	} else if u, err := url.Parse(base); err == nil {
@@ -60,17 +68,28 @@ func (p *place) read(ctx context.Context, base, path string) page {
 	return pg
 }
 
-// fetch asks in the name of each tenant until one is let in, so that one revoked
-// key does not hide the engine.
+// askers lists in whose name a look-up is made, until one is let in, so that one
+// revoked key does not hide the engine. The engine key comes last: it may be an
+// administrator's, and is sent only where it is needed.
+func (c *Client) askers() []canary.Tenant {
+	askers := c.target.Tenants
+	if len(askers) == 0 {
+		askers = []canary.Tenant{{}}
+	}
+	if c.target.EngineKey == "" {
+		return askers
+	}
+	headers := map[string]canary.Secret{}
+	maps.Copy(headers, askers[0].Headers)
+	headers["Authorization"] = "Bearer " + c.target.EngineKey
+	return append(slices.Clip(askers), canary.Tenant{Headers: headers})
+}
+
 func (p *place) fetch(ctx context.Context, base, path string, body []byte, timeout time.Duration) page {
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, errTimedOut)
 	defer cancel()
-	tenants := p.client.target.Tenants
-	if len(tenants) == 0 {
-		tenants = []canary.Tenant{{}}
-	}
 	var pg page
-	for _, tenant := range tenants {
+	for _, tenant := range p.client.askers() {
 		if pg = p.fetchAs(ctx, tenant, base+path, body); pg.failure.Status != canary.Unauthorized {
 			break
 		}

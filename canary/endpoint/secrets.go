@@ -44,6 +44,7 @@ func newSecrets(t canary.Target) *secrets {
 		}
 		s.addTenant(tenant)
 	}
+	s.add(string(t.EngineKey))
 	for _, backend := range t.Backends {
 		for name, value := range backend.Headers {
 			// The header that pins a backend is its name, which replies give back.

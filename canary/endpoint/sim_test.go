@@ -90,12 +90,12 @@ func TestEveryEngineAgainstTheSimulator(t *testing.T) {
 
 func TestVendorsWindows(t *testing.T) {
 	t.Parallel()
-	for _, api := range []canary.API{canary.Anthropic, canary.Gemini} {
+	for _, api := range []canary.API{canary.Anthropic, canary.Gemini, canary.WorkersAI} {
 		if window, err := simClient(t, api, sim.Config{}).Window(t.Context()); window != simWindow || err != nil {
 			t.Errorf("%s: window = %d, %v", api, window, err)
 		}
 	}
-	_, err := simClient(t, canary.WorkersAI, sim.Config{}).Window(t.Context())
+	_, err := simClient(t, canary.AzureOpenAI, sim.Config{}).Window(t.Context())
 	wantError(t, err, "set context_tokens")
 }
 

@@ -27,6 +27,9 @@ func (p *place) window(ctx context.Context) (int, error) {
 	if ask := p.client.format.window; ask != nil {
 		return ask(ctx, p)
 	}
+	if workersAIRoot.MatchString(p.root()) {
+		return workersAIWindow(ctx, p)
+	}
 	return p.listedWindow(ctx)
 }
 

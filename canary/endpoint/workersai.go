@@ -1,6 +1,8 @@
 package endpoint
 
 import (
+	"context"
+	"fmt"
 	"net/url"
 	"regexp"
 	"strings"
@@ -14,8 +16,32 @@ var workersAIFormat = format{
 	quirks:       noLogprobs,
 	operation:    regexp.MustCompile(`/run(/(@|%40).*)?$`),
 	completePath: func(path string, _ map[string]string) string { return strings.TrimSuffix(path, "/v1") },
-	window:       untoldWindow,
+	window:       workersAIWindow,
 	vendorOnly:   true,
+}
+
+// workersAIRoot matches Workers AI's address, where it serves OpenAI's formats too.
+var workersAIRoot = regexp.MustCompile(`/client/v4/accounts/[^/]+/ai$`)
+
+// workersAIWindow reads the catalogue, whose search also finds longer names.
+func workersAIWindow(ctx context.Context, p *place) (int, error) {
+	name := p.client.target.Model
+	pg := p.get(ctx, "/models/search?per_page=100&search="+url.QueryEscape(name))
+	for _, model := range pg.json.get("result").items() {
+		if model.get("name").str() != name {
+			continue
+		}
+		for _, property := range model.get("properties").items() {
+			if property.get("property_id").str() == "context_window" {
+				return windowOr(property.get("value").count(), pg)
+			}
+		}
+		return windowOr(0, pg)
+	}
+	if pg.json.get("result").is(arrayKind) {
+		return 0, fmt.Errorf("/models/search does not find %q; check the target's model, or %s", name, setWindow)
+	}
+	return windowOr(0, pg)
 }
 
 // workersAI is Cloudflare Workers AI's own API. Its models answer either in a

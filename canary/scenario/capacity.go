@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -27,20 +28,30 @@ func (r *Run) capacity(ctx context.Context, deep bool) {
 	case engine.Kind == "":
 		r.untested(canary.Capacity, "the KV pool and version, which this endpoint does not tell")
 		return
-	case engine.Pool() == 0:
-		r.untested(canary.Capacity, "the KV pool, which this engine does not tell")
-	case slices.ContainsFunc(engine.Workers, func(w canary.Worker) bool { return w.Pool == 0 }):
-		r.untested(canary.Capacity, "the KV pool of some workers, which do not tell it")
-	case engine.Kind == canary.SGLang && slices.ContainsFunc(engine.Workers, func(w canary.Worker) bool { return w.Role != "" && w.Version == "" }):
-		r.untested(canary.Capacity, "the version of some workers, which do not tell it")
-	default:
-		r.untested(canary.Capacity, "")
 	}
+	r.untested(canary.Capacity, untold(engine))
 	r.Engine, r.State.Engine = &engine, engine
 	if deep || !r.standsAlready(engine) {
 		r.Checked = append(r.Checked, canary.Capacity)
 		r.reportEngine(ctx, engine)
 	}
+}
+
+// untold says what a reading lacks, if anything.
+func untold(engine canary.Engine) string {
+	var what string
+	switch {
+	case engine.Pool() == 0:
+		what = "the KV pool, which this engine does not tell"
+	case slices.ContainsFunc(engine.Workers, func(w canary.Worker) bool { return w.Pool == 0 }):
+		what = "the KV pool of some workers, which do not tell it"
+	case engine.Kind == canary.SGLang && slices.ContainsFunc(engine.Workers, func(w canary.Worker) bool { return w.Role != "" && w.Version == "" }):
+		what = "the version of some workers, which do not tell it"
+	}
+	if engine.Router.Locked {
+		return cmp.Or(what, "any further workers") + "; the router refuses to list its workers, so set engine_key to its own key"
+	}
+	return what
 }
 
 // standsAlready reports whether a reading only repeats the findings that stand.

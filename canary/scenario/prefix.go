@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"context"
+	"slices"
 
 	"crosstalk/canary"
 )
@@ -39,7 +40,7 @@ func (r *Run) prefix(ctx context.Context) {
 	case r.Target.PrefixTiming:
 		r.timePrefix(ctx, a, b)
 	case !caching:
-		r.untested(canary.Prefix, "sharing of the prompt cache: no cached tokens were reported even for a tenant's own prefix; prefix_timing can test it")
+		r.untested(canary.Prefix, "sharing of the prompt cache: no cached tokens were reported even for a tenant's own prefix; prefix_timing can test it"+r.droppedSalt(". "))
 	}
 }
 
@@ -48,7 +49,19 @@ func (r *Run) shared(ctx context.Context, f canary.Finding) {
 		r.untested(canary.Prefix, "the prompt cache is shared across tenants, which the config accepts")
 		return
 	}
+	if cause := r.droppedSalt(" "); cause != "" {
+		f.Summary += cause + "."
+	}
 	r.Sender.Report(ctx, f)
+}
+
+// droppedSalt says, after a separator, that the tenants' salts may not reach the engine. If they do, it is empty.
+func (r *Run) droppedSalt(separator string) string {
+	salted := slices.ContainsFunc(r.Target.Tenants, func(t canary.Tenant) bool { return t.Body["cache_salt"] != "" || t.Body["extra_key"] != "" })
+	if !salted || !r.State.Engine.Router.DropsSalt || r.Target.API != canary.OpenAIChat {
+		return ""
+	}
+	return separator + "The endpoint looks like sglang-router 0.3.2, which drops cache_salt and extra_key from chat requests; smg passes them on"
 }
 
 func (r *Run) sharedTokens() int { return r.fit(prefixTokens, 2) * 3 / 4 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -138,6 +139,39 @@ func TestWorkerThatTellsTooLittleIsListedAsUntested(t *testing.T) {
 		r.Target.Engine = canary.EngineAuto
 		if r.capacity(t.Context(), true); r.StillUntested(nil)["capacity"] != want {
 			t.Errorf("untested = %q, want %q", r.StillUntested(nil)["capacity"], want)
+		}
+	}
+}
+
+func TestALockedRouterIsListedAsUntested(t *testing.T) {
+	t.Parallel()
+	prefill := canary.Worker{Role: "prefill", Version: "0.5.22", Pool: testWindow}
+	r := newRun(&stage{engine: canary.Engine{Kind: canary.SGLang, Workers: []canary.Worker{prefill}, Router: canary.Router{Locked: true}}}, 0)
+	r.Target.Engine = canary.EngineAuto
+	r.capacity(t.Context(), true)
+	if got := r.StillUntested(nil)["capacity"]; !strings.Contains(got, "set engine_key") {
+		t.Errorf("untested = %q", got)
+	}
+}
+
+func TestADroppedSaltIsNamedOnlyWhereItIsReliedOn(t *testing.T) {
+	t.Parallel()
+	for _, tc := range []struct {
+		api         canary.API
+		field       string
+		drops, want bool
+	}{
+		{canary.OpenAIChat, "cache_salt", true, true},
+		{canary.OpenAIChat, "cache_salt", false, false},
+		{canary.OpenAIChat, "priority", true, false},
+		{canary.OpenAICompletions, "cache_salt", true, false},
+	} {
+		r := newRun(&stage{}, 0)
+		r.Target.API, r.State.Engine.Router.DropsSalt = tc.api, tc.drops
+		r.Target.Tenants = []canary.Tenant{{Name: "alpha", Body: map[string]canary.Secret{tc.field: `"a"`}}, {Name: "bravo"}}
+		r.prefix(t.Context())
+		if got := r.StillUntested(nil)["prefix"]; strings.Contains(got, "drops cache_salt") != tc.want {
+			t.Errorf("%+v: untested = %q", tc, got)
 		}
 	}
 }

@@ -76,6 +76,7 @@ func targetFields(t *targetDraft) []field {
 		bind("backends", &t.Backends, backendsForm, "Workers to pin probes to."),
 		bind("engine", &t.Engine, engineForm, "The serving software to read capacity from. Default: auto."),
 		bind("engine_urls", &t.EngineURLs, engineURLsForm, "Workers to read capacity from directly."),
+		bind("engine_key", &t.EngineKey, keyForm, "A router's or an engine's own key, for reading capacity where the tenants' keys are refused.").secret(),
 		bind("simulated", &t.Simulated, switchForm, "Labels the target's evidence as supporting no control. Default: false."),
 		bind("objectives", &t.Objectives, objectivesForm, "What evidence packs hold the monitoring to."),
 		bind("pool", &t.Caps.Pool, nameForm, "The entry of pools whose caps this target shares, in place of caps of its own."),

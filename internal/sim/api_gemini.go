@@ -54,7 +54,7 @@ func (g *geminiAPI) parse(body []byte) *failure {
 				Mode string `json:"mode"`
 			} `json:"functionCallingConfig"`
 		} `json:"toolConfig"`
-		Tools             []struct {
+		Tools []struct {
 			FunctionDeclarations []any `json:"functionDeclarations"`
 		} `json:"tools"`
 		GenerationConfig struct {
