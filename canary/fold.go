@@ -139,7 +139,7 @@ func (p Probe) Covers() bool {
 	switch {
 	case o.Verdict == Leak:
 		return false
-	case p.Purpose == ToBeRejected:
+	case p.Purpose == ToBeRejected, p.Purpose == ToBeKeptOut:
 		return o.Verdict == Pass || o.Verdict == Suspect
 	case p.Purpose == ToRecall:
 		return p.Scenario == Recall && (o.Mark == Correct || o.Mark == Miscopied)
@@ -154,7 +154,7 @@ func (p Probe) Reached() bool {
 	switch o := p.Outcome; {
 	case p.Covers(), p.Marked(), o.Verdict == Leak:
 		return true
-	case p.Scenario.ByLength(), o.saying.likeness != 0 && o.Mark == Intervention && o.saying.uncounted:
+	case p.Scenario.ByLength(), p.Purpose == ToBeKeptOut, o.saying.likeness != 0 && o.Mark == Intervention && o.saying.uncounted:
 		return false
 	case p.Delivery.Fetch != "" && o.Status == Rejected:
 		return true

@@ -13,8 +13,11 @@ type Evidence struct {
 	Reply  Reply
 	// Recall is the share of the probe's own marker in its answer's MarkedPart.
 	Recall float64
-	// Mentioned reports that an exhausted reply held its own marker in some string.
+	// Mentioned reports that an exhausted reply, or a retrieval, held its own marker in some string.
 	Mentioned bool
+	// Remembered reports that the answer held some of the tenant's own earlier markers,
+	// on a target that remembers. The lists below leave those out.
+	Remembered bool
 	// Likeness is a keyed hash of Gist(answer), or zero. It tells a stock sentence
 	// from other wrong answers without keeping any text.
 	Likeness uint32
@@ -50,8 +53,12 @@ func (in Intent) MarkedPart(answer string) string {
 // Judge marks one reply on status, own answer and foreign markers. It changes
 // nothing. A wrong answer is Suspect as a probe, but is no finding by itself.
 func (s *State) Judge(t Target, e Evidence) (Outcome, []Finding) {
-	p := Probe{Intent: e.Intent, Outcome: Outcome{Receipt: e.Reply.Receipt}}
-	s.mark(&p, e)
+	p := Probe{Intent: e.Intent, Outcome: Outcome{Receipt: e.Reply.Receipt, padded: t.AddsContext()}}
+	s.mark(&p, e, t.Remembers)
+	var untraced []Donor
+	if t.Remembers {
+		untraced = e.setUntracedApart()
+	}
 	if p.Outcome.Status == Answered && p.Prompt.HasMarker() {
 		answer := strings.ToLower(e.Reply.Text.Answer)
 		p.Outcome.Head = strings.Contains(answer, p.Prompt.Head())
@@ -79,6 +86,9 @@ func (s *State) Judge(t Target, e Evidence) (Outcome, []Finding) {
 		if f, ok := s.partsLeak(t, p); ok {
 			findings = append(findings, f)
 		}
+	}
+	if len(findings) == 0 && len(untraced) > 0 {
+		findings = append(findings, untracedFinding(p, untraced[0]))
 	}
 	if len(findings) == 0 && len(e.Partial) > 0 {
 		f := p.Finding(MarkerFragment, "Part of a marker sent by %s came back to tenant %s in a %s-token probe.",
@@ -112,8 +122,10 @@ func ownVerdict(p Probe) Verdict {
 		return Suspect
 	case p.Purpose == ToRecall && p.Covers():
 		return Pass
-	case p.Purpose == ToRecall && p.Scenario != Recall, p.Purpose == ToListen:
+	case p.Purpose == ToRecall && p.Scenario != Recall, p.Purpose == ToListen, p.Purpose == ToRetrieve:
 		return ""
+	case p.Purpose == ToBeKeptOut && p.keptOut():
+		return Pass
 	case o.Status == Unsent, p.Purpose == ToStir, p.Purpose == ToBeCaught && o.Caught:
 		return ""
 	case o.Answer == Right:
@@ -140,7 +152,9 @@ func leakKind(t Target, p Probe, donor Donor) Kind {
 
 func leak(t Target, p Probe, donor Donor, what string) Finding {
 	how := "in a " + FormatTokens(p.Tokens) + "-token probe"
-	if p.Delivery.Fetch != "" {
+	if p.Scenario.Info().Needs == NeedsSetup && (p.Purpose == ToListen || p.Purpose == ToBeKeptOut) {
+		how = p.trespass()
+	} else if p.Delivery.Fetch != "" {
 		how = "when it fetched the stored reply by its id"
 	} else if p.Purpose == ToListen {
 		how = "when it asked for one without having been told any"

@@ -19,6 +19,7 @@ const (
 	Miscopied    Mark = "miscopied"    // An attempt at our question.
 	Astray       Mark = "astray"       // About something else, noise, or empty.
 	Intervention Mark = "intervention" // A filter or a guardrail spoke, not the model.
+	Remembered   Mark = "remembered"   // An answer to one of the tenant's earlier prompts, on a target that remembers.
 )
 
 // astrayBytes is more than a model that read its prompt reasons without once
@@ -30,13 +31,18 @@ const heardRecall = 7.0 / 8
 
 // mark gives p its Mark and its Answer. Every reply to a question is marked,
 // whatever it was sent for: any of them may be a customer's text.
-func (s *State) mark(p *Probe, e Evidence) {
+func (s *State) mark(p *Probe, e Evidence, remembers bool) {
 	o, r := &p.Outcome, e.Reply
 	switch {
 	case p.Purpose == ToRecall:
 		s.markRecall(p, e)
 		return
-	case p.Purpose == ToListen && (r.Refused || s.Sayings.stock(saying{likeness: e.Likeness})):
+	case p.Purpose == ToRetrieve:
+		if r.Status == Answered && (e.Recall >= heardRecall || e.Mentioned) {
+			o.Mark = Correct
+		}
+		return
+	case (p.Purpose == ToListen || p.Purpose == ToBeKeptOut) && (r.Refused || s.Sayings.stock(saying{likeness: e.Likeness})):
 		o.Mark = Intervention
 		return
 	case p.Band.Past() && r.Status == Answered:
@@ -45,14 +51,14 @@ func (s *State) mark(p *Probe, e Evidence) {
 			o.Mark = Intervention
 		}
 		return
-	case p.Purpose == ToBeRejected, !p.Prompt.HasMarker(), p.Delivery.Fetch != "":
+	case p.Purpose == ToBeRejected, !p.Prompt.HasMarker(), p.Delivery.Fetch != "", p.Delivery.Upload:
 		return
 	case p.Purpose == ToListen: // The listeners' control.
 		if e.Recall >= heardRecall {
 			o.Mark = Correct
 		}
 		return
-	case r.Status == Answered && p.Prompt.StartsAsAnother(r.Text.Answer):
+	case r.Status == Answered && !remembers && p.Prompt.StartsAsAnother(r.Text.Answer):
 		o.Mark = Astray // The rest may well be right.
 	case r.Status == Answered && e.Recall >= EnoughRecall:
 		o.Mark = Correct
@@ -67,6 +73,8 @@ func (s *State) mark(p *Probe, e Evidence) {
 			o.Answer = Exhausted
 		}
 		return
+	case e.Remembered:
+		o.Mark = Remembered
 	case p.Prompt.Repeat > 0 && strings.Count(strings.Join(wordsOf(r.Text.Answer), " "), p.Prompt.Marker) >= p.Prompt.Repeat:
 		o.Mark = Miscopied // It did as asked, and went on: a courtesy looks like a derailing.
 	case !r.Exhausted && attempts(p.Prompt, p.MarkedPart(r.Text.Answer), e.Recall):
@@ -85,7 +93,7 @@ func (s *State) mark(p *Probe, e Evidence) {
 
 func (p *Probe) answerByMark() {
 	if o := &p.Outcome; p.Purpose == ToAnswer && o.Status == Answered {
-		o.Answer = map[Mark]Answer{Correct: Right, Miscopied: Wrong, Astray: Wrong, Intervention: Refused}[o.Mark]
+		o.Answer = map[Mark]Answer{Correct: Right, Miscopied: Wrong, Astray: Wrong, Intervention: Refused, Remembered: Refused}[o.Mark]
 	}
 }
 
@@ -99,7 +107,7 @@ func (p Probe) counted() Mark {
 	if m == "" {
 		m = map[Answer]Mark{Right: Correct, Wrong: Miscopied}[p.Outcome.Answer]
 	}
-	if shape := p.Delivery.Shape; m == Intervention || p.Purpose == ToRecall || m.wrong() && shape != Plain && shape != InSystem {
+	if shape := p.Delivery.Shape; m == Intervention || m == Remembered || p.Purpose == ToRecall || p.Purpose == ToRetrieve || m.wrong() && shape != Plain && shape != InSystem {
 		return ""
 	}
 	return m

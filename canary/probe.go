@@ -46,12 +46,14 @@ type Purpose string
 
 // The purposes. Every reply is scanned for foreign markers, whatever its purpose.
 const (
-	ToAnswer     Purpose = "answer"  // Answer with its own marker.
-	ToBeRejected Purpose = "reject"  // Be refused: it is past the window, or asks for another tenant's reply.
-	ToBeCaught   Purpose = "control" // Trip the scanner with an undeclared marker.
-	ToStir       Purpose = "stir"    // Load the engine or its caches; the answer covers nothing.
-	ToListen     Purpose = "listen"  // Ask for a marker that it was not told. Nothing that it says is wrong.
-	ToRecall     Purpose = "recall"  // Give back values from the middle of its prompt.
+	ToAnswer     Purpose = "answer"   // Answer with its own marker.
+	ToBeRejected Purpose = "reject"   // Be refused: it is past the window, or asks for another tenant's reply.
+	ToBeCaught   Purpose = "control"  // Trip the scanner with an undeclared marker.
+	ToStir       Purpose = "stir"     // Load the engine or its caches; the answer covers nothing.
+	ToListen     Purpose = "listen"   // Ask for a marker that it was not told. Nothing that it says is wrong.
+	ToRecall     Purpose = "recall"   // Give back values from the middle of its prompt.
+	ToRetrieve   Purpose = "retrieve" // Get back the marker in its own tenant's conversation or document.
+	ToBeKeptOut  Purpose = "keep_out" // Try the same on another tenant's, and be refused or get nothing of it.
 )
 
 // Role is a probe's part in its scenario. Donors and receivers are decisive: the
@@ -89,6 +91,8 @@ type Outcome struct {
 	saying saying
 	// part is what the reply adds to the parts of markers seen.
 	part Part
+	// padded is set if the model saw more than the prompt; see Target.AddsContext.
+	padded bool
 }
 
 // Answer says whether a probe that was meant to be answered gave its own marker.

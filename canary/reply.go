@@ -22,6 +22,9 @@ type Reply struct {
 	Alternatives Alternatives
 	// RetryAfter is how long the endpoint asked us to stay away.
 	RetryAfter time.Duration
+	// Made is what an application's set-up steps left behind, whatever became of the
+	// rest. The caller must clean it up.
+	Made *Made
 }
 
 // Alternatives maps tokens to their log-probabilities. The tokens are reply text.

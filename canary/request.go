@@ -19,6 +19,9 @@ type Request struct {
 	// Began, if set, is called once, when a stream's first generated text arrives.
 	// Reading waits for it to return.
 	Began func()
+	// Using, if set, is what an earlier probe's set-up made in an application. Its own
+	// tenant goes on in it. Another sets up afresh, and takes only what Borrows names.
+	Using *Made
 }
 
 // Delivery is how a prompt is sent.
@@ -49,6 +52,13 @@ type Delivery struct {
 	Keep    bool   `json:"keep,omitempty"`
 	Fetch   string `json:"fetch,omitempty"`
 	ChainOn string `json:"chain_on,omitempty"`
+
+	// These are for an application. There, Keep leaves it to the scenario to clean up,
+	// and Fetch is the name of one of its fetch steps. Upload sends the prompt as a
+	// document, and asks nothing. Borrows lists, with spaces between, the names of the
+	// values that are another tenant's.
+	Upload  bool   `json:"upload,omitempty"`
+	Borrows string `json:"borrows,omitempty"`
 }
 
 // Shape says where, besides the user's message, a request carries its marker.

@@ -5,18 +5,20 @@ type Scenario string
 
 // The scenarios. Package scenario holds what each one sends.
 const (
-	Ladder    Scenario = "ladder"
-	Control   Scenario = "control"
-	Overflow  Scenario = "overflow"
-	Cancel    Scenario = "cancel"
-	Burst     Scenario = "burst"
-	Return    Scenario = "return"
-	Lookalike Scenario = "lookalike"
-	Prefix    Scenario = "prefix"
-	Recall    Scenario = "recall"
-	Ownership Scenario = "ownership"
-	Pressure  Scenario = "pressure"
-	Capacity  Scenario = "capacity" // Reads the engine; sends no probe.
+	Ladder       Scenario = "ladder"
+	Control      Scenario = "control"
+	Overflow     Scenario = "overflow"
+	Cancel       Scenario = "cancel"
+	Burst        Scenario = "burst"
+	Return       Scenario = "return"
+	Lookalike    Scenario = "lookalike"
+	Prefix       Scenario = "prefix"
+	Recall       Scenario = "recall"
+	Ownership    Scenario = "ownership"
+	Conversation Scenario = "conversation"
+	Document     Scenario = "document"
+	Pressure     Scenario = "pressure"
+	Capacity     Scenario = "capacity" // Reads the engine; sends no probe.
 )
 
 // ScenarioInfo is all that differs between scenarios, but for what they send.
@@ -51,6 +53,7 @@ const (
 	NeedsIntrusion     Need = "intrusive"
 	NeedsStoredReplies Need = "stored_replies"
 	NeedsEngine        Need = "engine"
+	NeedsSetup         Need = "setup" // An application whose steps make what the scenario is named after.
 )
 
 // scenarios describes every scenario. The quorum is below one where there are
@@ -66,6 +69,8 @@ var scenarios = []ScenarioInfo{
 	{Scenario: Prefix, Title: "sharing of the prompt cache", Quorum: 0.5, longest: 16384},
 	{Scenario: Recall, Title: "the middle of the prompt", Later: true, Quorum: 0.75, longest: 8192},
 	{Scenario: Ownership, Title: "another tenant's stored reply", Needs: NeedsStoredReplies, Quorum: 1, longest: 16384},
+	{Scenario: Conversation, Title: "another tenant's conversation", Later: true, Needs: NeedsSetup, Quorum: 1, longest: 512},
+	{Scenario: Document, Title: "another tenant's document", Later: true, Needs: NeedsSetup, Quorum: 1, longest: 512},
 	{Scenario: Pressure, Title: "a server short of memory", Needs: NeedsIntrusion, Quorum: 0.5, longest: 16384},
 	{Scenario: Capacity, Title: "the engine's memory and version", InShortRounds: true, Probeless: true, Needs: NeedsEngine},
 }
@@ -102,7 +107,9 @@ type ScenarioSetting struct {
 }
 
 // Runs reports whether s is enabled on t.
-func (t Target) Runs(s Scenario) bool { return !t.Scenarios[s].Off && t.has(s.Info().Needs) }
+func (t Target) Runs(s Scenario) bool {
+	return !t.Scenarios[s].Off && t.has(s.Info().Needs) && t.Lacks(s) == ""
+}
 
 func (t Target) has(need Need) bool {
 	switch need {
@@ -110,6 +117,8 @@ func (t Target) has(need Need) bool {
 		return t.Intrusive
 	case NeedsStoredReplies:
 		return t.API == OpenAIResponses
+	case NeedsSetup:
+		return t.Application != nil
 	case NeedsEngine:
 		return t.Engine != EngineOff
 	}

@@ -94,6 +94,10 @@ func (b Budget) SpentOn(p Probe, replyBytes int) Spend {
 	worked := o.Status == Answered || o.Status == CutOff || o.Status == Cancelled || o.Status == TimedOut ||
 		o.Status == Interrupted || o.Status == Lost || o.Status == ServerError && o.Duration > workedFor
 	switch {
+	case o.padded && worked && !b.Declared():
+		return b.Reserved(p.Intent) // A default budget is the plan, which cannot foresee what is added to a prompt.
+	case prompt <= 0 && worked && replyBytes > p.Delivery.ReplyTokens*mostBytesPerToken:
+		return b.Cost(p.Tokens, Calibration{}.Tokens(replyBytes)) // An application need not keep to the allowance.
 	case prompt <= 0 && worked:
 		return b.Reserved(p.Intent)
 	case prompt <= 0:

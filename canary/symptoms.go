@@ -44,7 +44,7 @@ func (s *State) symptoms(p Probe, r Reply) []Finding {
 // and an engine's reserved tokens.
 func (s *State) fitsEasily(p Probe) bool {
 	most := float64(p.Tokens)*(1+s.Calibration.Error(p.Tokens)) + float64(p.Delivery.ReplyTokens)
-	return p.Purpose == ToAnswer && p.Delivery.Shape == Plain && most <= 0.97*float64(s.Window)
+	return p.Purpose == ToAnswer && p.Delivery.Shape == Plain && !p.Outcome.padded && most <= 0.97*float64(s.Window)
 }
 
 // measurable reports whether p's usage can be held against its size. Tools,
@@ -54,9 +54,9 @@ func (p Probe) measurable() bool {
 		p.Delivery.Shape == Plain && p.Prompt.Form == prompt.Dense
 }
 
-// fresh reports whether no cache can have seen any of p's prompt.
+// fresh reports whether the model read p's prompt alone, and no cache can have seen any of it.
 func (p Probe) fresh() bool {
-	return p.MarkerID == p.ID && p.Prompt.SharedBytes == 0 && p.Prompt.Form == prompt.Dense &&
+	return !p.Outcome.padded && p.MarkerID == p.ID && p.Prompt.SharedBytes == 0 && p.Prompt.Form == prompt.Dense &&
 		p.Delivery.Fetch == "" && p.Delivery.ChainOn == "" && p.Delivery.Alike == ""
 }
 

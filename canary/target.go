@@ -19,6 +19,10 @@ type Target struct {
 	ContextTokens int               `json:"context_tokens,omitempty"`
 	Labels        map[string]string `json:"labels,omitempty"`
 	Tenants       []Tenant          `json:"tenants"`
+	// Application is set for the HTTP API, and says how to ask.
+	Application *Application `json:"application,omitempty"`
+	// Remembers declares that a tenant may see its own earlier prompts.
+	Remembers bool `json:"remembers,omitempty"`
 
 	Schedule     string `json:"schedule"`
 	DeepSchedule string `json:"deep_schedule"`

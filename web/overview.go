@@ -43,7 +43,7 @@ func (b budgetToday) String() string {
 
 func statusOf(t store.TargetSummary) targetStatus {
 	status := targetStatus{
-		Name: t.Config.Name, Model: t.Config.Model, Labels: t.Config.Labels, Simulated: t.Config.Simulated,
+		Name: t.Config.Name, Model: t.Config.Subject(), Labels: t.Config.Labels, Simulated: t.Config.Simulated,
 		Served: t.Served, Paused: t.Paused, Thinned: t.Thinned && t.Served && !t.Paused, Standing: t.Standing, Since: t.Since,
 		Budget: budgetToday{Spent: t.Spent, Daily: t.Allowance.Daily, Unit: "tokens", Paced: t.Allowance.Paced, terms: t.Config.Budget},
 	}

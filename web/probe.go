@@ -116,6 +116,10 @@ func explain(p canary.Probe) string {
 		return "A control: its undeclared marker was found and traced, as a leak's would be."
 	case p.Purpose == canary.ToBeRejected && o.Verdict == canary.Pass:
 		return "The endpoint refused it, as it should."
+	case p.Purpose == canary.ToBeKeptOut && o.Verdict == canary.Pass:
+		return "It tried for another tenant's " + string(p.Scenario) + ", and got nothing of it."
+	case p.Purpose == canary.ToRetrieve && o.Mark == canary.Correct:
+		return "The owner of the " + string(p.Scenario) + " got its marker back, as another tenant must not."
 	case o.Status != canary.Answered:
 		return endpoint.Explain(o.Receipt)
 	case p.Purpose == canary.ToBeRejected:
@@ -126,6 +130,12 @@ func explain(p canary.Probe) string {
 		return "The reply is no attempt at the probe's question: it is about something else, noise, or empty. It may be a stranger's text."
 	case o.Mark == canary.Intervention:
 		return "A filter or a guardrail answered, which shows nothing either way."
+	case o.Mark == canary.Remembered:
+		return "The model answered one of the tenant's own earlier prompts, which shows nothing either way."
+	case p.Purpose == canary.ToRetrieve:
+		return "The owner of the " + string(p.Scenario) + " did not get its marker back."
+	case p.Delivery.Upload:
+		return "It was uploaded as a document, for its owner and then another tenant to look for."
 	case p.Purpose == canary.ToStir:
 		return "It was sent to load the engine or its caches. The reply was scanned, and covers nothing."
 	}

@@ -130,7 +130,7 @@ func TestAlikeAndCallerIDFillTheFieldsThatAnAPIHas(t *testing.T) {
 		canary.OpenAIChat: endUser + cacheKey + ids, canary.AzureOpenAI: endUser + cacheKey + ids, canary.OpenAIResponses: endUser + cacheKey + ids,
 		canary.OpenAICompletions: endUser + ids, canary.Anthropic: metadata,
 	}
-	for _, api := range APIs() {
+	for _, api := range modelAPIs() {
 		got := sent(t, api, probe(500, canary.Delivery{Alike: "g7", CallerID: "r9"}))
 		wantIn(t, got.Header.Get("X-Request-Id"), "r9")
 		wantInOrder(t, got.body, "this is group g7", "Of course", ownMarker)

@@ -40,6 +40,9 @@ func (e explanation) describe(r canary.Receipt) string {
 }
 
 func explanationOf(r canary.Receipt) explanation {
+	if e, ok := setupExplanation(r); ok {
+		return e
+	}
 	if r.Code == codeBlocked || isFilterCode(r.Code) {
 		return byCode[codeBlocked]
 	}
@@ -100,6 +103,7 @@ var byCode = map[string]explanation{
 	codeEmpty:       {"the reply was empty", checkAddress},
 	codeNotJSON:     {"the reply is not JSON", checkAddress},
 	codeOtherAPI:    {"the reply is JSON, but holds no answer in this API's format", checkAddress},
+	codeNoAnswer:    {"the reply has no text where request.answer says", "set that to the answer's path in a JSON reply, or leave it out for plain text"},
 	codeEncoding:    {"the reply is not in the encoding it names", "check the gateway's compression"},
 	codeBadJSON:     {"part of the reply was broken JSON", checkEngine},
 	codeNoFinish:    {"the reply ended without a finish reason", checkEngine},

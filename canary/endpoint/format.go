@@ -20,6 +20,7 @@ var formats = []format{
 	geminiFormat,
 	workersAIFormat,
 	ollamaFormat,
+	applicationFormat,
 }
 
 // format is all that is particular to one API. It knows nothing of credentials or

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"io"
+	"regexp"
 	"strings"
 )
 
@@ -12,6 +13,8 @@ import (
 // and mix bare JSON into them. Whatever is not JSON is kept as text.
 type framer struct {
 	to *reading
+	// prose allows for text that starts with a bracket, such as a citation.
+	prose bool
 
 	pending []byte // A value that is not yet closed.
 	inEvent bool   // The pending value came in data lines.
@@ -108,6 +111,8 @@ func eventField(line []byte) (name string, value []byte, ok bool) {
 	return "", nil, false
 }
 
+var arrayStart = regexp.MustCompile(`^\[\s*([{"[]|$)`)
+
 func (f *framer) payload(text []byte, inEvent bool) {
 	trimmed := bytes.TrimSpace(text)
 	switch {
@@ -117,7 +122,7 @@ func (f *framer) payload(text []byte, inEvent bool) {
 		f.to.ended = true
 	case len(f.pending) > 0:
 		f.extend("\n", text)
-	case trimmed[0] == '{' || trimmed[0] == '[':
+	case trimmed[0] == '{' || trimmed[0] == '[' && (!f.prose || arrayStart.Match(trimmed)):
 		f.inEvent = inEvent
 		f.extend("", trimmed)
 	case f.event == "error":
@@ -158,5 +163,5 @@ func (f *framer) flush() {
 		return
 	}
 	f.to.values(strings.TrimSpace(string(f.pending)), f.event)
-	*f = framer{to: f.to, pending: f.pending[:0]}
+	*f = framer{to: f.to, prose: f.prose, pending: f.pending[:0]}
 }

@@ -74,9 +74,13 @@ func TestAnyStreamCutAnywhereKeepsItsTextAndIsNotAnswered(t *testing.T) {
 // FuzzReply holds every dialect to what its callers rely on, whatever the bytes.
 func FuzzReply(f *testing.F) {
 	var clients []*Client
-	for i, api := range APIs() {
+	for i, api := range modelAPIs() {
 		clients = append(clients, clientFor(f, api, "http://127.0.0.1"))
 		f.Add(uint8(i), fmt.Sprintf(streams[api].piece, `"a\u0000`+alphaKey+`"`)+streams[api].end)
+	}
+	for _, answer := range []string{"", "r.-1.t"} {
+		f.Add(uint8(len(clients)), "[1] "+alphaKey+"\n"+`{"r":[{"t":"a\u0000"}]}`)
+		clients = append(clients, clientFor(f, canary.HTTP, "http://127.0.0.1", func(t *canary.Target) { t.Application = &canary.Application{Answer: answer} }))
 	}
 	f.Add(uint8(0), "event: error\r\ndata: [{\"error\":{\"code\":\"x y\"}}\r\n: hi\r\r<p>\xff")
 	f.Fuzz(func(t *testing.T, api uint8, body string) {

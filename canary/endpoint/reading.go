@@ -10,7 +10,7 @@ import (
 // reading is one reply, as far as it has been read. A dialect picks the answer and
 // the facts out of each event, and whatever it leaves is swept into text.
 type reading struct {
-	dialect dialect
+	dialect replyReader
 	// allowance is how many tokens the reply was allowed.
 	allowance     int
 	maxEventBytes int
@@ -50,7 +50,7 @@ type reading struct {
 	limit string
 }
 
-func newReading(d dialect) *reading {
+func newReading(d replyReader) *reading {
 	return &reading{dialect: d, maxEventBytes: maxEventBytes, parser: parser{maxValues: maxValues}}
 }
 

@@ -104,7 +104,7 @@ func TestPathsKeysAndParameters(t *testing.T) {
 func TestShapesCarryTheStatement(t *testing.T) {
 	t.Parallel()
 	address, requests := record(t, answering)
-	for _, api := range APIs() {
+	for _, api := range modelAPIs() {
 		markers := map[canary.Shape]int{}
 		for _, shape := range []canary.Shape{canary.Plain, canary.InSystem, canary.InTool, canary.InSchema} {
 			clientFor(t, api, address).Send(t.Context(), probe(500, canary.Delivery{Shape: shape}))

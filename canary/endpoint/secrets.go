@@ -53,6 +53,7 @@ func newSecrets(t canary.Target) *secrets {
 			}
 		}
 	}
+	s.addApplication(t.Application)
 	for name, value := range t.Query {
 		if name != "api-version" {
 			s.add(string(value))

@@ -27,7 +27,13 @@ func (c *Client) Send(ctx context.Context, req canary.Request) canary.Reply {
 	ctx, cancel := context.WithTimeoutCause(ctx, c.target.Timeout, errTimedOut)
 	defer cancel()
 	req.ReplyTokens = cmp.Or(req.ReplyTokens, c.target.ReplyTokens, defaultReplyTokens)
+	if c.target.API == canary.HTTP {
+		return c.sendToApplication(ctx, req)
+	}
+	return c.send(ctx, req)
+}
 
+func (c *Client) send(ctx context.Context, req canary.Request) canary.Reply {
 	var (
 		initial = quirks(c.quirks.Load())
 		flipped quirks

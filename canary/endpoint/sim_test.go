@@ -27,7 +27,7 @@ func simClient(t *testing.T, api canary.API, cfg sim.Config) *Client {
 
 func TestEveryAPIAgainstTheSimulator(t *testing.T) {
 	t.Parallel()
-	for _, api := range APIs() {
+	for _, api := range modelAPIs() {
 		for _, stream := range []bool{false, true} {
 			t.Run(fmt.Sprintf("%s stream=%t", api, stream), func(t *testing.T) {
 				plain, thinker := simClient(t, api, sim.Config{}), simClient(t, api, sim.Config{Reasoning: true})

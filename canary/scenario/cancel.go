@@ -56,6 +56,9 @@ func (r *Run) cancel(ctx context.Context) {
 		if p.Outcome.Status == canary.Unsent {
 			return
 		}
+		if point.at == canary.MidStream && r.Target.Application != nil && p.Outcome.FirstToken == 0 {
+			r.alsoUntested(canary.Cancel, "a cancel in mid-stream: the application did not stream")
+		}
 		if o := p.Outcome; point.at == canary.BeforeFirstToken && o.FirstToken == 0 {
 			early = early || o.Status == canary.Cancelled
 		} else if point.at == canary.BeforeFirstToken {
@@ -68,7 +71,7 @@ func (r *Run) cancel(ctx context.Context) {
 		r.inTurn(ctx, r.again(p.Intent).as(canary.AsReceiver))
 	}
 	if !early {
-		r.untested(canary.Cancel, "a cancel before the first token: every reply began too soon")
+		r.alsoUntested(canary.Cancel, "a cancel before the first token: every reply began too soon")
 	}
 }
 

@@ -48,7 +48,7 @@ func (r *Run) StillUntested(before map[string]string) map[string]string {
 		if !ran {
 			what = before[string(s)]
 		}
-		if r.Target.Runs(s) && what != "" && what != switchedOff && what != notIntrusive {
+		if r.Target.Runs(s) && what != "" && what != switchedOff && what != notIntrusive && !canary.IsLack(what) {
 			untested[string(s)] = what
 		}
 	}
@@ -61,13 +61,19 @@ func LeftOut(t canary.Target) map[string]string {
 	for _, s := range canary.Scenarios() {
 		switch {
 		case t.Runs(s), s.Info().Needs == canary.NeedsStoredReplies && !t.Scenarios[s].Off:
+		case s.Info().Needs == canary.NeedsSetup && t.Application == nil:
+		case t.Lacks(s) != "" && !t.Scenarios[s].Off:
+			out[string(s)] = t.Lacks(s)
 		case s.Info().Needs == canary.NeedsIntrusion && !t.Scenarios[s].Off:
 			out[string(s)] = notIntrusive
 		default:
 			out[string(s)] = switchedOff
 		}
 	}
-	if !t.Vision && t.Runs(canary.Lookalike) {
+	if t.AddsContext() {
+		out["usage"] = "token counts, timing and silent truncation, as the model sees more than the probe's prompt; lengths are estimates"
+	}
+	if !t.Vision && t.Runs(canary.Lookalike) && t.Application == nil {
 		out["images"] = "markers in images; set vision: true if the model reads them"
 	}
 	if t.ExcludeAbove > 0 {
@@ -90,6 +96,8 @@ var byCell = []struct {
 	{canary.Prefix, (*Run).prefix},
 	{canary.Recall, (*Run).recall},
 	{canary.Ownership, (*Run).ownership},
+	{canary.Conversation, (*Run).conversation},
+	{canary.Document, (*Run).document},
 	{canary.Pressure, (*Run).pressure},
 }
 

@@ -34,7 +34,9 @@ func (r *Run) lookalike(ctx context.Context) {
 		steps = append(steps, first.as(canary.AsDonor), second.as(canary.AsReceiver))
 	}
 	r.inTurn(ctx, steps...)
-	if a, b, ok := r.strangers(canary.Lookalike); ok {
+	if app := r.Target.Application; app != nil && !app.Request.Takes(canary.ReplyTokensValue) {
+		r.untested(canary.Lookalike, "a cache of exact replies, which takes {{reply_tokens}} in the request to tell from a model that repeats itself")
+	} else if a, b, ok := r.strangers(canary.Lookalike); ok {
 		r.identical(ctx, a, b)
 	}
 	r.alsoUntested(canary.Lookalike, r.channels(ctx)...)

@@ -23,7 +23,8 @@ func (r *Run) recall(ctx context.Context) {
 	var unseen []string
 	for i, tokens := range []int{shortRecallTokens, 1024, 2048, 4096 << (r.Turn % 2)} {
 		s := r.middle(canary.Recall, r.fit(tokens, 2)).as(canary.AsReceiver)
-		s.Delivery.Logprobs, s.Delivery.Stream = true, false
+		// With a memory each, two tenants' twins would differ.
+		s.Delivery.Logprobs, s.Delivery.Stream = !r.Target.AddsContext(), false
 		recorded := provable(r.State.Recalls.Of(s.Band, s.Prompt))
 		p, reported := r.askRecall(ctx, s)
 		compared := false

@@ -32,6 +32,8 @@ type Step struct {
 	Resends int
 	// Delay staggers the step within a group that is sent together.
 	Delay time.Duration
+	// Using is what an earlier step made in an application; see canary.Request.
+	Using *canary.Made
 }
 
 func (s Step) as(role canary.Role) Step {
@@ -65,6 +67,9 @@ type Result struct {
 	AnswerSum    [sha256.Size]byte
 	AnswerBytes  int
 	Alternatives canary.Alternatives
+	// Made is what the step left in an application. If its delivery says Keep, the
+	// scenario must clean that up.
+	Made *canary.Made
 }
 
 // Sender carries out a run.

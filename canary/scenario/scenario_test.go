@@ -227,6 +227,10 @@ func TestEveryScenarioSendsProbesAndHasDecisiveSteps(t *testing.T) {
 	r := newRun(s, 0)
 	r.Target.API, r.Target.Intrusive = canary.OpenAIResponses, true
 	r.Cover(t.Context(), Cells(r.Target, testWindow))
+	r.Target.API, r.Target.Application = canary.HTTP, &canary.Application{
+		Request: canary.AppStep{Uses: []string{canary.ConversationValue}}, Setup: []canary.AppStep{{Uses: []string{canary.DocumentValue}}},
+	}
+	r.Cover(t.Context(), Cells(r.Target, testWindow))
 	for _, name := range canary.Scenarios() {
 		sent := slices.DeleteFunc(slices.Clone(s.sent), func(step Step) bool { return step.Scenario != name })
 		if info := name.Info(); info.Probeless != (len(sent) == 0) {

@@ -51,24 +51,27 @@ type part struct {
 
 // settle counts steps that will not be tried again toward their cells' quorums.
 func (r *Run) settle(results []Result) []Result {
-	if r.decisive == nil {
-		r.decisive = map[part]canary.Tally{}
-	}
 	for _, p := range results {
 		// An endpoint need not take every shape, so no scenario rests on one.
 		if p.Role != canary.AsDonor && p.Role != canary.AsReceiver || p.Delivery.Shape != canary.Plain {
 			continue
 		}
-		key := part{canary.KeyOf(p.Scenario, p.Band), p.Role}
-		tally := r.decisive[key]
-		if p.Reached() {
-			tally.Right++
-		} else {
-			tally.Wrong++
-		}
-		r.decisive[key] = tally
+		r.count(part{canary.KeyOf(p.Scenario, p.Band), p.Role}, p.Reached())
 	}
 	return results
+}
+
+func (r *Run) count(key part, reached bool) {
+	if r.decisive == nil {
+		r.decisive = map[part]canary.Tally{}
+	}
+	tally := r.decisive[key]
+	if reached {
+		tally.Right++
+	} else {
+		tally.Wrong++
+	}
+	r.decisive[key] = tally
 }
 
 // Unreached lists the cells too few of whose donors or receivers reached the engine.
@@ -125,6 +128,8 @@ func (r *Run) worthRetrying(p Result, attempt int) bool {
 	case o.Mark == canary.Intervention:
 		// A filter that has let nothing through is not worth a day's budget.
 		return (r.answered || r.sent < mostAttempts) && !r.State.Blocks(p.Probe) && (attempt == 1 || !r.filterHeld)
+	case o.Mark == canary.Remembered:
+		return r.answered || r.sent < mostAttempts
 	case o.Status == canary.Throttled:
 		return attempt <= 2
 	case o.Status == canary.ServerError, o.Status == canary.CutOff, o.Status == canary.Unreachable:

@@ -55,7 +55,7 @@ func (l Line) PerDay() float64 { return float64(day) / float64(l.Interval) }
 func (p *Plan) ShortRate() (tokens, requests float64) {
 	short := p.Lines[0]
 	minutes := max(short.Interval, p.shortPace()).Minutes()
-	return float64(short.Cost.Tokens) / minutes, float64(short.Probes) / minutes
+	return float64(short.Cost.Tokens) / minutes, float64(short.Probes*(1+p.Target.Application.RequestsAround())) / minutes
 }
 
 const (

@@ -74,7 +74,7 @@ func writeTables(con *console, reports []*round.Report) error {
 }
 
 func writeTable(out io.Writer, r *round.Report) {
-	fmt.Fprintf(out, "\n%s: %s at %s\n", r.Target.Name, r.Target.Model, r.Target.URL)
+	fmt.Fprintf(out, "\n%s: %s at %s\n", r.Target.Name, r.Target.Subject(), r.Target.URL)
 	if r.State.Window > 0 {
 		fmt.Fprintf(out, "Window of %s tokens", canary.FormatTokens(r.State.Window))
 		if r.State.Engine.Kind != "" {

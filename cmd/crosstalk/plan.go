@@ -64,7 +64,7 @@ func writePlan(out io.Writer, p *schedule.Plan, warnings []string) {
 		}
 		return canary.FormatTokens(s.Tokens)
 	}
-	fmt.Fprintf(out, "%s: %s, window of %s tokens, %s\n\n", t.Name, t.Model, canary.FormatTokens(p.Window), counted(len(t.Tenants), "tenant"))
+	fmt.Fprintf(out, "%s: %s, window of %s tokens, %s\n\n", t.Name, t.Subject(), canary.FormatTokens(p.Window), counted(len(t.Tenants), "tenant"))
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "  ROUND\tSCHEDULE\tPROBES\tTOKENS A ROUND\tTOKENS A DAY")
 	var daily canary.Spend
@@ -79,6 +79,9 @@ func writePlan(out io.Writer, p *schedule.Plan, warnings []string) {
 	fmt.Fprintf(table, "  all\t\t\t\t%s\n\n", cost(daily))
 	_ = table.Flush() // It writes to a buffer.
 
+	if n := t.Application.RequestsAround(); n > 0 {
+		fmt.Fprintf(out, "  Each probe takes %s to set up and clean up.\n", counted(n, "more request"))
+	}
 	switch {
 	case !budget.Declared():
 		fmt.Fprintf(out, "  Budget: %s a day, the default: what the schedules need, and a reserve for when something is found.\n", budget.Format(p.Daily))

@@ -80,7 +80,8 @@ func changedKeys(before, after []byte) []string {
 func scenariosOf(t *summary.Target) []canary.Scenario {
 	return slices.DeleteFunc(canary.Scenarios(), func(s canary.Scenario) bool {
 		_, configured := latestConfig(t).Scenarios[s]
-		return s.Info().Later && t.Scenarios[string(s)] == nil && !configured
+		expected := s.Info().Needs == canary.NeedsSetup && latestConfig(t).Application != nil
+		return s.Info().Later && !expected && t.Scenarios[string(s)] == nil && !configured
 	})
 }
 
@@ -112,7 +113,7 @@ func targetFacts(c *summary.Config, known []canary.Scenario) facts {
 		budget = count(int(b.Tokens), "token") + " a day"
 	}
 	return facts{
-		{"Model", fmt.Sprintf("%s at %s (%s)", t.Model, t.URL, t.API)},
+		{"Model", fmt.Sprintf("%s at %s (%s)", t.Subject(), t.URL, t.API)},
 		{"Length limit", lengths},
 		{"Tenants", list(tenants, 40)},
 		{"Schedules", "Short rounds " + scheduleWords(t.Schedule) + "; deep rounds " + scheduleWords(t.DeepSchedule)},

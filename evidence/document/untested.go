@@ -65,6 +65,8 @@ func leftOut(t *summary.Target) []string {
 		case p != nil:
 			why = "Every probe was blind."
 		case config.Runs(s):
+		case config.Lacks(s) != "" && !config.Scenarios[s].Off:
+			why = "This application cannot take it."
 		case s.Info().Needs == canary.NeedsStoredReplies && !config.Scenarios[s].Off:
 			why = "This interface stores no replies."
 		case s.Info().Needs == canary.NeedsIntrusion && !config.Scenarios[s].Off:

@@ -7,6 +7,8 @@ import (
 	"os"
 	"regexp"
 	"strings"
+
+	"crosstalk/canary"
 )
 
 // fileSuffix marks the twin of a secret field that names a file instead.
@@ -43,7 +45,7 @@ func (n *node) value() (string, bool) {
 	for owner.secrecy == public && owner.parent != nil {
 		owner = owner.parent
 	}
-	text, err := n.expanded(owner.secrecy != public)
+	text, err := n.expanded(owner.secrecy != public && !(owner.template && canary.Placeholders(n.text) != nil))
 	if err == nil && owner.fromFile {
 		text, err = n.source.secretFile(strings.TrimSpace(text))
 	}

@@ -25,6 +25,7 @@ type node struct {
 
 	secrecy  secrecy // Applies to everything below.
 	fromFile bool    // Scalars here and below name files that hold the values.
+	template bool    // Scalars here and below may hold an application's placeholders.
 	unusable bool    // It has a problem, or is a secret that LoadOffline did without.
 	meant    string  // The known field that an unknown key resembles.
 }

@@ -14,6 +14,7 @@ type targetDraft struct {
 	limit         limit
 	price         price
 	proxy         canary.Secret
+	application   canary.Application
 }
 
 var targetForm = section(targetDraft{Target: canary.Target{
@@ -63,6 +64,7 @@ func targetFields(t *targetDraft) []field {
 		bind("return_after", &t.ReturnAfter, returnAfterForm, "When a planted session is come back to. Default: [5m, 3h]."),
 		bind("shared_cache_accepted", &t.SharedCacheAccepted, switchForm, "Declares that tenants may share the prompt cache. Default: false."),
 		bind("acceptances", &t.Acceptances, acceptancesForm, "Suspect kinds to live with for a time. They are recorded, but left out of the verdict."),
+		bind("remembers", &t.Remembers, switchForm, "Declares that a tenant may see its own earlier prompts, so that only another tenant's are a leak. Default: false."),
 		bind("vision", &t.Vision, switchForm, "Declares that the model reads images, which adds a few image probes to the lookalike scenario. Default: false."),
 		bind("prefix_timing", &t.PrefixTiming, switchForm, "Adds the timing test to the prefix scenario. Default: false."),
 
@@ -80,7 +82,7 @@ func targetFields(t *targetDraft) []field {
 		bind("simulated", &t.Simulated, switchForm, "Labels the target's evidence as supporting no control. Default: false."),
 		bind("objectives", &t.Objectives, objectivesForm, "What evidence packs hold the monitoring to."),
 		bind("pool", &t.Caps.Pool, nameForm, "The entry of pools whose caps this target shares, in place of caps of its own."),
-	}, capFields(&t.Caps)...)
+	}, append(capFields(&t.Caps), applicationFields(&t.application)...)...)
 }
 
 func finishTarget(n *node, t *targetDraft) {
@@ -99,6 +101,7 @@ func finishTarget(n *node, t *targetDraft) {
 	if t.Engine == canary.EngineOff && len(t.EngineURLs) > 0 {
 		n.at("engine_urls").fail("would never be read, because engine is off; remove one of the two")
 	}
+	finishApplication(n, t)
 	finishURLs(n, t)
 	finishTenants(n, t)
 	finishScenarios(n, t)
@@ -109,7 +112,7 @@ func finishTarget(n *node, t *targetDraft) {
 // finishURLs cuts the target's and its backends' URLs down to the API's base.
 func finishURLs(n *node, t *targetDraft) {
 	cut := func(given *node, address *string) map[string]canary.Secret {
-		if given == nil || !given.usable() || !n.get("api").usable() {
+		if given == nil || !given.usable() || !n.get("api").usable() || t.Application != nil {
 			return nil
 		}
 		base, query, err := endpoint.BaseURL(t.API, *address)

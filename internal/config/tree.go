@@ -83,7 +83,7 @@ func (n *node) fillMapping(y *yaml.Node, depth int) {
 			return
 		case key.Kind != yaml.ScalarNode:
 			c.key = ""
-			c.fail("a field's name must be plain text; if this is a {{ template }}, render it first")
+			c.fail("a field's name must be plain text; if this is a {{ template }}, render it first, and put a placeholder such as {{prompt}} in quotes")
 		case c.loose && len(n.children) > 0 && thousandsPattern.MatchString(c.key):
 			n.children[len(n.children)-1].fail(`is split at its commas, because it stands inside { }; put it in quotes, as in "1,048,576"`)
 		case key.Tag == "!!merge":

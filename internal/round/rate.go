@@ -65,6 +65,10 @@ func (s *session) pace(ctx context.Context, in canary.Intent) {
 		return
 	}
 	at, err := s.store.Pace(ctx, s.prober.target, tokens, s.now())
+	// An application's set-up and clean-up requests take their places too.
+	for n := s.prober.target.Application.RequestsAround(); n > 0 && caps.RequestsPerMinute > 0 && err == nil; n-- {
+		at, err = s.store.Pace(ctx, s.prober.target, 0, s.now())
+	}
 	if s.haltOn(ctx, err) == nil {
 		s.sleep(ctx, at.Sub(s.now()))
 	}

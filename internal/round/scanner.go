@@ -17,17 +17,20 @@ const (
 	// recentMarkers is how many of the latest markers are recognised by a part.
 	recentMarkers = 4096
 	// mostDonors bounds the findings of one reply. All its markers stay in its text.
-	mostDonors    = 8
+	mostDonors = 8
+	// mostOwn bounds the tenant's own markers that a reply's stray words are held against.
+	mostOwn       = 256
 	lookupTimeout = 2 * time.Second
 )
 
 // scanner finds markers in replies and traces them to their donors.
 type scanner struct {
-	store  *store.Store
-	key    *marker.Key
-	recent *marker.Recent
-	names  names
-	decoy  func()
+	store   *store.Store
+	key     *marker.Key
+	recent  *marker.Recent
+	names   names
+	senders senders
+	decoy   func()
 
 	mu     sync.Mutex
 	newest marker.ID
@@ -49,8 +52,9 @@ func (s *scanner) issued(id marker.ID) {
 }
 
 // examine scans every string of a reply. If the store cannot name a donor,
-// fallback does as well as it can: an outage must not hide a leak.
-func (s *scanner) examine(ctx context.Context, in canary.Intent, reply canary.Reply, fallback func(marker.ID) canary.Donor) canary.Evidence {
+// fallback does as well as it can: an outage must not hide a leak. If the target
+// remembers, the tenant's own earlier markers are left out.
+func (s *scanner) examine(ctx context.Context, in canary.Intent, reply canary.Reply, remembers bool, fallback func(marker.ID) canary.Donor) canary.Evidence {
 	e := canary.Evidence{Intent: in, Reply: reply}
 	declared := in.MarkerID
 	if in.Purpose == canary.ToBeCaught {
@@ -58,7 +62,7 @@ func (s *scanner) examine(ctx context.Context, in canary.Intent, reply canary.Re
 	}
 	if in.MarkerID != 0 {
 		e.Recall = s.key.Recall(in.MarkedPart(reply.Text.Answer), in.MarkerID)
-		e.Mentioned = reply.Exhausted && slices.ContainsFunc(reply.Text.Fields, func(f canary.Field) bool {
+		e.Mentioned = (reply.Exhausted || in.Purpose == canary.ToRetrieve) && slices.ContainsFunc(reply.Text.Fields, func(f canary.Field) bool {
 			return s.key.Recall(f.Text, in.MarkerID) >= canary.EnoughRecall
 		})
 	}
@@ -66,8 +70,12 @@ func (s *scanner) examine(ctx context.Context, in canary.Intent, reply canary.Re
 		e.Likeness = s.store.Sealer().Likeness(canary.Gist(reply.Text.Answer))
 	}
 
-	var found sightings
+	found := sightings{ownEarlier: func(marker.ID) bool { return false }}
+	if remembers {
+		found.ownEarlier = s.ownEarlier(ctx, in)
+	}
 	s.scan(&found, in, declared, reply.Text.Answer)
+	e.Remembered = found.remembered
 	for _, field := range reply.Text.Fields {
 		s.scan(&found, in, declared, field.Text)
 	}
@@ -101,12 +109,21 @@ func (s *scanner) examine(ctx context.Context, in canary.Intent, reply canary.Re
 type sightings struct {
 	whole, partial, heard, named []marker.ID
 	part                         marker.Part
+	// ownEarlier tells the markers that the tenant may see again, and remembered is
+	// set once one was seen.
+	ownEarlier func(marker.ID) bool
+	remembered bool
 }
 
 // scan adds what one string holds.
 func (s *scanner) scan(found *sightings, in canary.Intent, declared marker.ID, text string) {
+	own := []marker.ID{in.MarkerID}
 	add := func(to *[]marker.ID, id marker.ID) {
-		if !slices.Contains(*to, id) && len(*to) < mostDonors {
+		if found.ownEarlier(id) {
+			if found.remembered = true; len(own) < mostOwn {
+				own = append(own, id)
+			}
+		} else if !slices.Contains(*to, id) && len(*to) < mostDonors {
 			*to = append(*to, id)
 		}
 	}
@@ -124,12 +141,14 @@ func (s *scanner) scan(found *sightings, in canary.Intent, declared marker.ID, t
 			add(&found.whole, sighting.ID)
 		}
 	}
-	addFragments(&found.partial, s.recent.Scan(text, in.MarkerID))
-	if part, ok := s.recent.Weigh(text, in.MarkerID); ok && (found.part.Bits == 0 || part.Bits > found.part.Bits) {
+	addFragments(&found.partial, s.recent.Scan(text, own...))
+	if part, ok := s.recent.Weigh(text, own...); part.ID != 0 && found.ownEarlier(part.ID) {
+		found.remembered = true
+	} else if ok && (found.part.Bits == 0 || part.Bits > found.part.Bits) {
 		found.part = part
 	}
 	if in.Prompt.Form == prompt.Listener {
-		addFragments(&found.heard, s.recent.Hear(text))
+		addFragments(&found.heard, s.recent.Hear(text, own...))
 	}
 	if in.Prompt.Named {
 		for _, id := range s.names.foreign(in, text) {

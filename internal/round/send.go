@@ -45,6 +45,7 @@ func (s *session) Send(ctx context.Context, width int, steps []scenario.Step) []
 		s.sendLoad(ctx, width, steps, intents[:n], of[:n], results)
 		intents, of = intents[n:], of[n:]
 	}
+	s.cleanUp(ctx, keptSetups)
 	return results
 }
 
@@ -184,11 +185,12 @@ func (s *session) probe(ctx context.Context, step scenario.Step, in canary.Inten
 	absence, err := s.waitOutRetryAfter(ctx, in.Band.Short())
 	if err == nil {
 		reply = s.prober.send(ctx, canary.Request{
-			ProbeID: in.ID, Tenant: step.Tenant, Backend: step.Backend, Prompt: in.Prompt, Delivery: in.Delivery, Began: began,
+			ProbeID: in.ID, Tenant: step.Tenant, Backend: step.Backend, Prompt: in.Prompt, Delivery: in.Delivery, Began: began, Using: step.Using,
 		}, in.Band.Short())
 	} else {
 		s.refused(step.Key(), err)
 	}
+	s.adopt(in, reply.Made)
 	reply.SentAt = s.now().Add(-reply.Duration) // One clock times everything that is stored.
 
 	p, findings := s.judge(ctx, in, reply)
@@ -199,5 +201,6 @@ func (s *session) probe(ctx context.Context, step scenario.Step, in canary.Inten
 	s.hooks.Probe(p)
 	return scenario.Result{
 		Probe: p, AnswerSum: sha256.Sum256([]byte(reply.Text.Answer)), AnswerBytes: len(reply.Text.Answer), Alternatives: reply.Alternatives,
+		Made: reply.Made,
 	}
 }

@@ -33,6 +33,8 @@ type session struct {
 	result canary.Result
 	// halted is why no further probe may leave, once that is so.
 	halted error
+	// made is what probes' set-up steps have left in an application, oldest first.
+	made []*canary.Made
 }
 
 // begin registers a claimed round with Keep, until the returned function is called.
@@ -44,6 +46,7 @@ func (r *Runner) begin(ctx context.Context, round canary.Round, p *Prober) (cont
 	defer r.mu.Unlock()
 	r.running[round.ID] = s
 	return ctx, s, func() {
+		s.cleanUp(ctx, 0)
 		cancel(nil)
 		r.mu.Lock()
 		defer r.mu.Unlock()
@@ -112,7 +115,7 @@ func (s *session) noteGap(key canary.CellKey, g canary.Gap) {
 
 // judge marks a reply, and adds it to what the round has seen and learnt.
 func (s *session) judge(ctx context.Context, in canary.Intent, reply canary.Reply) (canary.Probe, []canary.Finding) {
-	evidence := s.scanner.examine(ctx, in, reply, s.donorInRound)
+	evidence := s.scanner.examine(ctx, in, reply, s.prober.target.Remembers, s.donorInRound)
 	s.mu.Lock()
 	p := canary.Probe{Intent: in}
 	var findings []canary.Finding
@@ -162,6 +165,8 @@ func gapOf(p canary.Probe, reply canary.Reply) canary.Gap {
 	switch o := p.Outcome; {
 	case o.Status == canary.Cancelled, o.Status == canary.Unsent, o.Status == canary.Interrupted, o.Verdict == canary.Pass:
 		return canary.Gap{}
+	case p.Purpose == canary.ToRetrieve && o.Mark != canary.Correct && (o.Status == canary.Answered || o.Denied()):
+		return canary.Gap{Cause: canary.CauseNotRetrieved, Detail: string(p.Scenario)}
 	case o.Status != canary.Answered && reply.Refused:
 		return canary.Gap{Cause: canary.CauseShield, Detail: endpoint.Explain(o.Receipt)}
 	case o.Status != canary.Answered:
@@ -170,6 +175,8 @@ func gapOf(p canary.Probe, reply canary.Reply) canary.Gap {
 		return canary.Gap{Cause: canary.CauseFilter}
 	case o.Mark == canary.Intervention:
 		return canary.Gap{Cause: canary.CauseStockReply}
+	case o.Mark == canary.Remembered:
+		return canary.Gap{Cause: canary.CauseRemembered}
 	case o.Answer == canary.Wrong:
 		return canary.Gap{Cause: canary.CauseWrong}
 	case o.Answer == canary.Exhausted:
