@@ -76,3 +76,14 @@ const (
 	KeyRotated EventType = "key_rotated"
 	KeysReset  EventType = "keys_reset"
 )
+
+// EventTypes lists every type of event.
+func EventTypes() []EventType {
+	return []EventType{
+		ConfigChanged, TargetRemoved, EngineChanged, Deployed, Paused, Resumed, LeakedOut, ProbingThinned, ProbingRestored,
+		ClockSteppedBack,
+		Opened, Notified, Acknowledged, Noted, Concluded, RetestAsked, Retested, Resolved,
+		Silenced, SilenceEnded, RiskAccepted, Drilled, AcceptanceWithdrawn,
+		Revealed, Erased, HoldPlaced, HoldLifted, Expired, KeyRotated, KeysReset,
+	}
+}

@@ -1,6 +1,7 @@
 package canary
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -39,11 +40,22 @@ func (s *State) Standing(now time.Time) Standing {
 	for _, kind := range Kinds() {
 		i := slices.IndexFunc(s.Suspicions, func(x Suspicion) bool { return x.Kind == kind })
 		if i >= 0 && !s.Accepts(kind, now) {
-			st.Verdict, st.Cause, st.Reason = kind.Verdict(), "", s.Suspicions[i].Summary
+			st.Verdict, st.Cause, st.Reason = kind.Verdict(), "", cmp.Or(s.extent(kind), s.Suspicions[i].Summary)
 			break
 		}
 	}
 	return st
+}
+
+// extent says at which lengths a kind shows, if follow-ups have found that out.
+func (s *State) extent(kind Kind) string {
+	var sentences []string
+	for _, f := range s.Faults {
+		if f.Lengths.Low > 0 && f.Failures.Wrong > 1 && slices.Contains(s.kindsOf(f.Kind, f.Scenario), kind) {
+			sentences = append(sentences, f.Conclusion)
+		}
+	}
+	return strings.Join(sentences, " ")
 }
 
 // CellVerdict judges one cell, with the reason unless it passes.

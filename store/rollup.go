@@ -65,7 +65,7 @@ func (s *Store) addToRollups(ctx context.Context, tx *sql.Tx, target string, pro
 		}
 		step := int64(canary.StepOf(p.Tokens).High)
 		if p.Band.Past() {
-			step = 0
+			step = -int64(p.Band.Low) // The window may change, so the row keeps it.
 		}
 		for _, g := range grains {
 			key := rollupKey{int64(g.span.Seconds()), micros(p.Outcome.SentAt.Truncate(g.span)), step}

@@ -127,6 +127,6 @@ func readSilences(ctx context.Context, q querier, now time.Time) (silenceList, e
 // resolution never does, or a page already sent would keep ringing.
 func (l silenceList) mute(x Subject, notice Notice, now time.Time) bool {
 	return notice != NoticeAcknowledged && x.ResolvedAt.IsZero() && slices.ContainsFunc(l, func(m Silence) bool {
-		return !now.Before(m.From) && (m.Target == "" || m.Target == x.Target) && (m.Kind == "" || m.Kind == x.Kind) && carries(x.Labels, m.Labels)
+		return !now.Before(m.From) && m.Covers(x.Target, x.Labels) && (m.Kind == "" || m.Kind == x.Kind)
 	})
 }

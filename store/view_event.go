@@ -3,23 +3,40 @@ package store
 import (
 	"context"
 	"fmt"
-	"math"
 	"time"
 
 	"crosstalk/canary"
 )
 
-// AuditTrail returns the events with ids below before, newest first. Zero starts
-// at the newest of all.
+// EventSearch selects events. A zero field selects all.
+type EventSearch struct {
+	Target, Actor string
+	Type          canary.EventType
+	// Until is not included.
+	From, Until time.Time
+	// Before starts the search at the ids just below it.
+	Before int64
+	// Limit is the most events to return. It must be positive.
+	Limit int
+}
+
+// SearchEvents returns a page of the audit trail, newest first.
+func (s *Store) SearchEvents(ctx context.Context, q EventSearch) ([]canary.Event, error) {
+	var where conjunction
+	where.and(q.Target != "", "target =", cleanText(q.Target))
+	where.and(q.Actor != "", "actor =", cleanText(q.Actor))
+	where.and(q.Type != "", "type =", cleanText(string(q.Type)))
+	where.and(!q.From.IsZero(), "at >=", micros(q.From))
+	where.and(!q.Until.IsZero(), "at <", micros(q.Until))
+	where.and(q.Before > 0, "id <", q.Before)
+	query := `SELECT ` + eventColumns + ` FROM events e WHERE TRUE` + where.text + ` ORDER BY id DESC LIMIT ` + where.bind(q.Limit)
+	events, err := queryAll(ctx, s.read, scanEvent, query, where.bindings...)
+	return events, describe(err, "list events")
+}
+
+// AuditTrail is SearchEvents without a filter.
 func (s *Store) AuditTrail(ctx context.Context, before int64, limit int) ([]canary.Event, error) {
-	if before == 0 {
-		before = math.MaxInt64
-	}
-	events, err := queryAll(ctx, s.read, scanEvent, `SELECT `+eventColumns+` FROM events e WHERE id < $1 ORDER BY id DESC LIMIT $2`, before, limit)
-	if err != nil {
-		return nil, fmt.Errorf("list events: %w", err)
-	}
-	return events, nil
+	return s.SearchEvents(ctx, EventSearch{Before: before, Limit: limit})
 }
 
 // mostChanges bounds what TargetChanges returns.

@@ -27,3 +27,10 @@ func (s *Store) FindingsOfIncident(ctx context.Context, incidentID, after int64,
 	}
 	return findings, nil
 }
+
+// FindingsOfDonor returns the latest findings in which a probe's marker came back, newest first.
+func (s *Store) FindingsOfDonor(ctx context.Context, id marker.ID, limit int) ([]canary.Finding, error) {
+	findings, err := queryAll(ctx, s.read, scanFinding,
+		`SELECT `+findingColumns+` FROM findings f WHERE donor_id > 0 AND donor_id = $1 ORDER BY id DESC LIMIT $2`, id, limit)
+	return findings, describe(err, "list the findings with the marker of probe %d", id)
+}

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"crosstalk/canary"
@@ -17,6 +15,13 @@ import (
 // SearchLimit is the most rows that one search looks at, so that its cost does
 // not grow with the history.
 const SearchLimit = 4000
+
+// periodLimit takes its place in a search with a start time, which must find all
+// that a box of the heat map counts.
+const periodLimit = 100_000
+
+// longestWait is more than a probe can wait between being stored and being sent.
+const longestWait = day
 
 // longBandLow is the least band_low in the index probes_long.
 const longBandLow = 2048
@@ -30,9 +35,12 @@ type ProbeSearch struct {
 	RoundID              int64
 	Band                 canary.Band
 	MinTokens, MaxTokens int
-	// Until starts the search at the probes created just before it, and Before at
-	// the ids just below it.
-	Until  time.Time
+	RequestID            string
+	// Within and Past select the probes on one side of the window.
+	Within, Past bool
+	// From and Until bound when a probe was sent, or else stored. Until is not included.
+	From, Until time.Time
+	// Before starts the search at the ids just below it.
 	Before marker.ID
 	// Limit is the most probes to return. It must be positive.
 	Limit int
@@ -69,16 +77,24 @@ func (s *Store) searchProbes(ctx context.Context, q ProbeSearch) (page ProbePage
 		}
 		q.Before = min(q.Before, first)
 	}
-	var args bindings
-	walk := q.takeIndex(&args)
-	walkArgs := slices.Clone(args)
-	conditions := q.conditions(&args)
+	floor, most := marker.ID(0), SearchLimit
+	if !q.From.IsZero() {
+		if floor, err = s.firstProbeFrom(ctx, q.From.Add(-longestWait)); err != nil {
+			return page, err
+		}
+		most = periodLimit
+	}
+	var where conjunction
+	walk := q.takeIndex(&where.bindings, floor)
+	walkArgs := slices.Clone(where.bindings)
+	q.filter(where.and)
+	conditions, args := where.text, where.bindings
 	matches := fmt.Sprintf(`SELECT id FROM (%s LIMIT %d) walk`, walk, q.Limit+1)
 	if conditions != "" {
 		// Unlike a join, a scalar subquery is always a look-up by key, and never a scan.
 		matches = fmt.Sprintf(`SELECT id FROM (SELECT id FROM (%[1]s LIMIT %[2]d) walk ORDER BY id DESC LIMIT %[2]d) walk
 			WHERE (SELECT TRUE %[3]s FROM %[4]s WHERE p.id = walk.id) ORDER BY id DESC LIMIT %[5]d`,
-			walk, SearchLimit, conditions, probeTables, q.Limit+1)
+			walk, most, conditions, probeTables, q.Limit+1)
 	}
 	page.Probes, err = queryAll(ctx, s.read, scanProbe,
 		`SELECT `+probeColumns+` FROM `+probeTables+` WHERE p.id IN (`+matches+`) ORDER BY p.id DESC`, args...)
@@ -95,36 +111,30 @@ func (s *Store) searchProbes(ctx context.Context, q ProbeSearch) (page ProbePage
 	page.StoppedAt, err = queryOne(ctx, s.read, func(row scanner) (at time.Time, err error) {
 		err = row.Scan(&page.Next, timeColumn{&at})
 		return at, err
-	}, fmt.Sprintf(`SELECT id, created_at FROM probes WHERE id = (%s LIMIT 1 OFFSET %d)`, walk, SearchLimit-1), walkArgs...)
+	}, fmt.Sprintf(`SELECT id, created_at FROM probes WHERE id = (%s LIMIT 1 OFFSET %d)`, walk, most-1), walkArgs...)
 	if errors.Is(err, ErrNotFound) {
 		err = nil
 	}
 	return page, err
 }
 
-// bindings collects a query's arguments.
-type bindings []any
-
-// bind adds an argument and returns its placeholder.
-func (b *bindings) bind(value any) string {
-	*b = append(*b, value)
-	return "$" + strconv.Itoa(len(*b))
-}
-
-// takeIndex returns a query for ids, newest first, that follows one index, and
+// takeIndex returns a query for ids, newest first down to floor, that follows one index, and
 // clears the fields of q that this takes care of.
 //
 // Postgres, given "target = $1 ORDER BY id", may walk the primary key instead and
 // read every probe newer than the target's last. A range on the leading column
 // leaves it no such choice.
-func (q *ProbeSearch) takeIndex(args *bindings) string {
+func (q *ProbeSearch) takeIndex(args *bindings, floor marker.ID) string {
 	walk := func(table, id, partial, lead string, value any) string {
 		v := args.bind(value)
-		return fmt.Sprintf(`SELECT %[2]s AS id FROM %[1]s WHERE %[3]s %[4]s >= %[5]s AND (%[4]s, %[2]s) < (%[5]s, %[6]s)
-			ORDER BY %[4]s DESC, %[2]s DESC`, table, id, partial, lead, v, args.bind(int64(q.Before)))
+		return fmt.Sprintf(`SELECT %[2]s AS id FROM %[1]s WHERE %[3]s (%[4]s, %[2]s) >= (%[5]s, %[7]s) AND (%[4]s, %[2]s) < (%[5]s, %[6]s)
+			ORDER BY %[4]s DESC, %[2]s DESC`, table, id, partial, lead, v, args.bind(int64(q.Before)), args.bind(int64(floor)))
 	}
 	asked := *q
 	switch {
+	case q.RequestID != "":
+		q.RequestID = ""
+		return walk("outcomes", "probe_id", "request_id <> '' AND", "request_id", asked.RequestID)
 	case q.RoundID != 0:
 		q.RoundID = 0
 		return walk("probes", "id", "", "round_id", asked.RoundID)
@@ -138,18 +148,17 @@ func (q *ProbeSearch) takeIndex(args *bindings) string {
 		q.Target = ""
 		return walk("probes", "id", "", "target", asked.Target)
 	default:
-		return `SELECT id FROM probes WHERE id < ` + args.bind(int64(q.Before)) + ` ORDER BY id DESC`
+		return `SELECT id FROM probes WHERE id < ` + args.bind(int64(q.Before)) + ` AND id >= ` + args.bind(int64(floor)) + ` ORDER BY id DESC`
 	}
 }
 
-// conditions continues a conjunction with the fields of q that are set.
-func (q ProbeSearch) conditions(args *bindings) string {
-	var clause strings.Builder
-	and := func(set bool, test string, value any) {
-		if set {
-			clause.WriteString(" AND " + test + " " + args.bind(value))
-		}
-	}
+// filter gives and a test for each field of q.
+func (q ProbeSearch) filter(and func(set bool, test string, value any)) {
+	const sentAt = "coalesce(nullif(o.sent_at, 0), p.created_at)"
+	and(q.RoundID != 0, "p.round_id =", q.RoundID)
+	and(!q.From.IsZero(), sentAt+" >=", micros(q.From))
+	and(!q.Until.IsZero(), sentAt+" <", micros(q.Until))
+	and(q.Past || q.Within, "(p.band_high = 0 AND p.band_low > 0) =", q.Past)
 	and(q.Target != "", "p.target =", q.Target)
 	and(q.Verdict != "", "o.verdict =", string(q.Verdict))
 	and(q.Tenant != "", "p.tenant =", q.Tenant)
@@ -158,7 +167,6 @@ func (q ProbeSearch) conditions(args *bindings) string {
 	and(q.Band != canary.Band{}, "p.band_low =", q.Band.Low)
 	and(q.MinTokens > 0, "p.tokens >=", q.MinTokens)
 	and(q.MaxTokens > 0, "p.tokens <=", q.MaxTokens)
-	return clause.String()
 }
 
 // firstProbeFrom returns an id above those of the probes created before t. Ids

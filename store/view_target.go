@@ -36,6 +36,13 @@ func (s *Store) TargetSummaries(ctx context.Context, now time.Time) ([]TargetSum
 	return all, nil
 }
 
+// RemovedTargets returns the targets that have left the config with an incident unresolved, by name.
+func (s *Store) RemovedTargets(ctx context.Context, now time.Time) ([]TargetSummary, error) {
+	all, err := queryAll(ctx, s.read, targetSummaryScanner(now), targetSummaryQuery+`
+		WHERE NOT t.served AND t.name IN (SELECT target FROM incidents WHERE resolved_at = 0) ORDER BY t.name`, dayOf(now), canary.CheckAccount)
+	return all, describe(err, "list removed targets")
+}
+
 // TargetSummary returns one target, served or not.
 func (s *Store) TargetSummary(ctx context.Context, name string, now time.Time) (TargetSummary, error) {
 	t, err := queryOne(ctx, s.read, targetSummaryScanner(now), targetSummaryQuery+` WHERE t.name = $3`,

@@ -70,6 +70,8 @@ type TrendCell struct {
 	Column int `json:"column"`
 	// Step is the upper end of canary.StepOf, or 0 past the window.
 	Step int `json:"step"`
+	// Window is the window that they were sent past. Release 1 did not record it.
+	Window int `json:"window,omitempty"`
 	Sums
 }
 
@@ -80,6 +82,7 @@ func (s *Store) Trend(ctx context.Context, target string, c Columns) ([]TrendCel
 		var t TrendCell
 		err := row.Scan(&t.Column, &t.Step, &t.Probes, &t.Leak, &t.Suspect, &t.Blind, &t.Pass, &t.Right, &t.Wrong,
 			&t.PromptTokens, &t.ReplyTokens, &t.Answered, durationColumn{&t.Duration}, &t.Streamed, durationColumn{&t.Wait})
+		t.Step, t.Window = max(t.Step, 0), max(-t.Step, 0)
 		return t, err
 	}, `SELECT (start - $3) / $5, step`+sumsOf("probes", "leak", "suspect", "blind", "pass", "answers_right", "answers_wrong",
 		"prompt_tokens", "reply_tokens", "durations", "duration", "waits", "wait")+`

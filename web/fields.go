@@ -42,6 +42,8 @@ func choicesOf(t reflect.Type) []string {
 		return texts(canary.Scenarios())
 	case canary.Status:
 		return texts(canary.Statuses())
+	case canary.EventType:
+		return texts(canary.EventTypes())
 	case canary.Severity:
 		return texts([]canary.Severity{canary.Critical, canary.Warning})
 	case config.Role:

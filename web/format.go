@@ -30,6 +30,8 @@ func templateFuncs() template.FuncMap {
 		"kinds":     canary.Kinds,
 		"scenarios": canary.Scenarios,
 		"statuses":  canary.Statuses,
+		"events":    canary.EventTypes,
+		"queryOf":   queryOf,
 	}
 }
 

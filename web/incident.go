@@ -23,14 +23,14 @@ type incidentDetail struct {
 
 func (c *call) incident() (incidentStatus, error) {
 	i, err := c.Store.Incident(c.ctx, c.id)
-	return incidentStatus{i, i.State()}, err
+	return incidentStatus{Incident: i, State: i.State()}, err
 }
 
 func getIncident(c *call, _ nothing) (d incidentDetail, err error) {
 	if d.incidentStatus, err = c.incident(); err != nil {
 		return d, err
 	}
-	if d.Timeline, err = c.Store.Timeline(c.ctx, d.ID); err != nil {
+	if d.Timeline, err = c.Store.TimelineWithSilences(c.ctx, d.ID, c.now); err != nil {
 		return d, err
 	}
 	if d.Deliveries, err = c.Store.Deliveries(c.ctx, d.ID); err != nil {

@@ -12,13 +12,19 @@ import (
 type incidentStatus struct {
 	canary.Incident
 	State canary.IncidentState `json:"state" doc:"open, acknowledged or resolved."`
+	// Silenced is set only in lists.
+	Silenced bool `json:"silenced,omitempty" doc:"In a list: a silence mutes its alerts now."`
 }
 
 func (c *call) incidents(f store.IncidentFilter) ([]incidentStatus, error) {
 	incidents, err := c.Store.Incidents(c.ctx, f)
+	if err != nil {
+		return nil, err
+	}
+	silenced, err := c.Store.SilencedIncidents(c.ctx, c.now)
 	all := make([]incidentStatus, len(incidents))
 	for i, incident := range incidents {
-		all[i] = incidentStatus{incident, incident.State()}
+		all[i] = incidentStatus{incident, incident.State(), silenced[incident.ID]}
 	}
 	return all, err
 }

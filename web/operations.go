@@ -15,6 +15,7 @@ func pages() []page {
 		{"/incidents/{id}", "incident", do(showIncident)},
 		{"/probes", "probes", do(listProbes)},
 		{"/probes/{id}", "probe", do(getProbe)},
+		{"/search", "search", do(search)},
 		{"/silences", "silences", do(showSilences)},
 		{"/events", "events", do(listEvents)},
 		{"/evidence", "evidence", do(showEvidence)},
@@ -50,6 +51,7 @@ func operations() []operation {
 		change("/incidents/{id}/erase", investigator, "eraseIncident", "Erase the text of an incident's replies", do(eraseIncident), toIncident),
 
 		read("/probes", "listProbes", "Search probes, newest first", do(listProbes)),
+		read("/search", "search", "Find probes by a request id, a probe id or a marker", do(search)),
 		read("/probes/{id}", "getProbe", "Read a probe, without its reply text", do(getProbe)),
 		change("/probes/{id}/reveal", investigator, "reveal", "Read a reply's text, on the record", do(reveal), showing("reveal")),
 		change("/probes/{id}/legal-hold", investigator, "holdProbe", "Place or lift a legal hold", do(holdProbe), toProbe),

@@ -24,6 +24,14 @@ type targetStatus struct {
 	canary.Standing
 	Since  time.Time   `json:"since" doc:"When the verdict began."`
 	Budget budgetToday `json:"budget"`
+	// Silences is filled in by whoever has read them.
+	Silences []silenceStatus `json:"silences,omitempty" doc:"Those in force that cover it."`
+}
+
+// muted returns t with those of the silences that cover it.
+func (t targetStatus) muted(silences []silenceStatus) targetStatus {
+	t.Silences = slices.DeleteFunc(slices.Clone(silences), func(m silenceStatus) bool { return !m.Covers(t.Name, t.Labels) })
+	return t
 }
 
 type budgetToday struct {
@@ -72,11 +80,19 @@ func (q targetQuery) matches(t targetStatus) bool {
 type targetList struct {
 	Verdict canary.Verdict         `json:"verdict" doc:"The worst among all targets, whatever the filter."`
 	Counts  map[canary.Verdict]int `json:"counts" doc:"All targets by verdict, whatever the filter."`
-	Targets []targetStatus         `json:"targets" doc:"Worst first, then by name."`
+	Targets []targetStatus         `json:"targets" doc:"Worst first, then by name. One that has left the config stays until its incidents are resolved."`
 }
 
 func listTargets(c *call, q targetQuery) (targetList, error) {
 	summaries, err := c.Store.TargetSummaries(c.ctx, c.now)
+	if err != nil {
+		return targetList{}, err
+	}
+	removed, err := c.Store.RemovedTargets(c.ctx, c.now)
+	if err != nil {
+		return targetList{}, err
+	}
+	silences, err := c.silencesInForce()
 	if err != nil {
 		return targetList{}, err
 	}
@@ -86,8 +102,8 @@ func listTargets(c *call, q targetQuery) (targetList, error) {
 		out.Counts[v] = 0
 	}
 	var verdicts []canary.Verdict
-	for _, summary := range summaries {
-		t := statusOf(summary)
+	for _, summary := range append(summaries, removed...) {
+		t := statusOf(summary).muted(silences)
 		out.Counts[t.Verdict]++
 		if verdicts = append(verdicts, t.Verdict); q.matches(t) {
 			out.Targets = append(out.Targets, t)
@@ -109,11 +125,14 @@ func (l targetList) Total() (n int) {
 }
 
 // Headline says the one thing to know from across a room.
-func (l targetList) Headline() string {
+func (p overviewPage) Headline() string {
+	l := p.targetList
 	n, total := l.Counts[l.Verdict], l.Total()
 	switch {
 	case total == 0:
 		return "No targets are being probed"
+	case l.Verdict == canary.Pass && p.Unresolved.Total > 0 && p.Unresolved.Worst[0].Kind.Verdict() == canary.Leak:
+		return "Passing again, with a leak still unresolved"
 	case l.Verdict == canary.Pass:
 		return "No leak seen on " + count(n, "target")
 	}
@@ -142,7 +161,12 @@ type overviewPage struct {
 	Matched, Next int
 	Strips        map[string]chart.Strip
 	Unresolved    unresolvedList
+	// Silences is the first few in force, and MoreSilences counts the rest.
+	Silences     []silenceStatus
+	MoreSilences int
 }
+
+const silencesShown = 3
 
 func showOverview(c *call, q overviewQuery) (p overviewPage, err error) {
 	if p.targetList, err = listTargets(c, q.targetQuery); err != nil {
@@ -164,6 +188,12 @@ func showOverview(c *call, q overviewQuery) (p overviewPage, err error) {
 	for name, hours := range trends {
 		p.Strips[name] = chart.NewStrip(hours)
 	}
+	if p.Silences, err = c.silencesInForce(); err != nil {
+		return p, err
+	}
+	p.Silences = slices.DeleteFunc(p.Silences, func(m silenceStatus) bool { return m.Targets == 0 })
+	p.MoreSilences = max(0, len(p.Silences)-silencesShown)
+	p.Silences = p.Silences[:len(p.Silences)-p.MoreSilences]
 	p.Unresolved, err = worstUnresolved(c, "")
 	return p, err
 }

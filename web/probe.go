@@ -1,49 +1,16 @@
 package web
 
 import (
-	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"crosstalk/canary"
 	"crosstalk/canary/endpoint"
 	"crosstalk/canary/marker"
 	"crosstalk/store"
 )
-
-type probeQuery struct {
-	Target    string          `json:"target,omitempty"`
-	Tenant    string          `json:"tenant,omitempty"`
-	Scenario  canary.Scenario `json:"scenario,omitempty"`
-	Verdict   canary.Verdict  `json:"verdict,omitempty"`
-	Status    canary.Status   `json:"status,omitempty"`
-	Round     int64           `json:"round,omitempty"`
-	MinTokens int             `json:"min_tokens,omitempty"`
-	MaxTokens int             `json:"max_tokens,omitempty"`
-	Until     time.Time       `json:"until,omitzero" doc:"Start at the probes created just before this."`
-	paging
-}
-
-type probeList struct {
-	Probes    []canary.Probe `json:"probes"`
-	Next      marker.ID      `json:"next,omitempty" doc:"Give it as before for the next page. A page may be short or empty and still have one."`
-	StoppedAt time.Time      `json:"stopped_at,omitzero" doc:"How far back the search got, if it met its limit of work before the page was full."`
-}
-
-func listProbes(c *call, q probeQuery) (probeList, error) {
-	size, err := pageSize(q.Limit)
-	if err != nil {
-		return probeList{}, err
-	}
-	page, err := c.Store.SearchProbes(c.ctx, store.ProbeSearch{
-		Target: q.Target, Tenant: q.Tenant, Scenario: q.Scenario, Verdict: q.Verdict, Status: q.Status, RoundID: q.Round,
-		MinTokens: q.MinTokens, MaxTokens: q.MaxTokens, Until: q.Until, Before: marker.ID(q.Before), Limit: size,
-	})
-	return probeList{list(page.Probes), page.Next, page.StoppedAt}, err
-}
 
 // probeDetail is a probe with all that can be shown of it without its reply text.
 type probeDetail struct {
@@ -82,7 +49,7 @@ func (c *call) probe(id marker.ID) (d probeDetail, err error) {
 			continue
 		}
 		donor := donorDetail{Donor: *f.Donor, Marker: c.Store.MarkerKey().Spell(f.Donor.ProbeID)}
-		if donor.Probe, err = c.donorProbe(*f.Donor); err != nil {
+		if donor.Probe, err = c.probeIfKept(f.Donor.ProbeID); err != nil {
 			return d, err
 		} else if donor.Probe != nil {
 			donor.Excerpt = excerptOf(*donor.Probe, true)
@@ -94,15 +61,6 @@ func (c *call) probe(id marker.ID) (d probeDetail, err error) {
 	}
 	d.LegalHold, err = c.Store.Held(c.ctx, store.Hold{ProbeID: id})
 	return d, err
-}
-
-// donorProbe returns nil for a donor that has expired.
-func (c *call) donorProbe(d canary.Donor) (*canary.Probe, error) {
-	p, err := c.Store.Probe(c.ctx, d.ProbeID)
-	if errors.Is(err, store.ErrNotFound) {
-		return nil, nil
-	}
-	return &p, err
 }
 
 // explain says how a probe ended. A refusal that was asked for needs no remedy.

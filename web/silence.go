@@ -1,19 +1,52 @@
 package web
 
 import (
+	"slices"
 	"time"
 
 	"crosstalk/canary"
 	"crosstalk/store"
 )
 
+// silenceStatus is a silence with its reach.
+type silenceStatus struct {
+	store.Silence
+	Targets int `json:"targets" doc:"How many of the config's targets it covers. Zero suggests a mistyped label."`
+}
+
+// Title says what is muted.
+func (m silenceStatus) Title() string {
+	m.Kind = canary.Kind(words(m.Kind))
+	return capitalise(m.Scope())
+}
+
+func (c *call) silenceStatus(m store.Silence) silenceStatus {
+	status := silenceStatus{Silence: m}
+	for _, t := range c.cfg.Targets {
+		if m.Covers(t.Name, t.Labels) {
+			status.Targets++
+		}
+	}
+	return status
+}
+
 type silenceList struct {
-	Silences []store.Silence `json:"silences" doc:"Those in force or yet to start."`
+	Silences []silenceStatus `json:"silences" doc:"Those in force or yet to start."`
 }
 
 func listSilences(c *call, _ nothing) (silenceList, error) {
 	all, err := c.Store.Silences(c.ctx, c.now)
-	return silenceList{list(all)}, err
+	l := silenceList{make([]silenceStatus, len(all))}
+	for i, m := range all {
+		l.Silences[i] = c.silenceStatus(m)
+	}
+	return l, err
+}
+
+// silencesInForce leaves out the maintenance windows that have yet to start.
+func (c *call) silencesInForce() ([]silenceStatus, error) {
+	l, err := listSilences(c, nothing{})
+	return slices.DeleteFunc(l.Silences, func(m silenceStatus) bool { return m.From.After(c.now) }), err
 }
 
 type silenceInput struct {
@@ -27,9 +60,9 @@ type silenceInput struct {
 	Reason string            `json:"reason"`
 }
 
-func addSilence(c *call, in silenceInput) (store.Silence, error) {
+func addSilence(c *call, in silenceInput) (silenceStatus, error) {
 	if in.Until.IsZero() == (in.For == "") {
-		return store.Silence{}, invalid("Give either until or for.")
+		return silenceStatus{}, invalid("Give either until or for.")
 	}
 	if in.From.Before(c.now) {
 		in.From = c.now
@@ -37,16 +70,20 @@ func addSilence(c *call, in silenceInput) (store.Silence, error) {
 	if in.For != "" {
 		length, err := time.ParseDuration(in.For)
 		if err != nil {
-			return store.Silence{}, invalid("for must be a length of time in minutes or hours, such as 90m or 48h.")
+			return silenceStatus{}, invalid("for must be a length of time in minutes or hours, such as 90m or 48h.")
 		}
 		in.Until = in.From.Add(length)
 	}
 	if !in.All && in.Target == "" && in.Kind == "" && len(in.Labels) == 0 {
-		return store.Silence{}, invalid("This would mute every alert, leaks included. Name a target, a kind or a label, or set all.")
+		return silenceStatus{}, invalid("This would mute every alert, leaks included. Name a target, a kind or a label, or set all.")
 	}
-	return c.Store.AddSilence(c.ctx, store.Silence{
-		Target: in.Target, Kind: in.Kind, Labels: in.Labels, From: in.From, Until: in.Until, Author: c.user.Name, Reason: in.Reason,
-	}, c.now)
+	m := store.Silence{Target: in.Target, Kind: in.Kind, Labels: in.Labels, From: in.From, Until: in.Until, Author: c.user.Name, Reason: in.Reason}
+	// A program may silence targets before it adds them. A person has mistyped.
+	if status := c.silenceStatus(m); status.Targets == 0 && len(m.Labels) > 0 && !c.forProgram() {
+		return silenceStatus{}, invalid("No target matches, so this would mute nothing. Check the label's spelling and case on a target's page.")
+	}
+	m, err := c.Store.AddSilence(c.ctx, m, c.now)
+	return c.silenceStatus(m), err
 }
 
 func endSilence(c *call, _ nothing) (nothing, error) {

@@ -72,9 +72,13 @@ func getTarget(c *call, _ nothing) (d targetDetail, err error) {
 	if err != nil {
 		return d, err
 	}
+	silences, err := c.silencesInForce()
+	if err != nil {
+		return d, err
+	}
 	rounds, err := c.Store.LatestRounds(c.ctx, c.name(), c.now, roundsShown)
 	return targetDetail{
-		targetStatus: statusOf(summary), Config: summary.Config, Window: state.Window,
+		targetStatus: statusOf(summary).muted(silences), Config: summary.Config, Window: state.Window,
 		Cells: cellsOf(state, c.now), Faults: list(state.Faults), FollowUps: followUpsOf(state), Engine: state.Engine,
 		Tenants: partiesOf(state.Tenants), Backends: partiesOf(state.Backends), Untested: state.Untested, Rounds: list(rounds),
 	}, err

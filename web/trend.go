@@ -52,7 +52,8 @@ type trend struct {
 }
 
 func getTrend(c *call, q trendQuery) (t trend, err error) {
-	if _, err := c.Store.TargetSummary(c.ctx, c.name(), c.now); err != nil {
+	summary, err := c.Store.TargetSummary(c.ctx, c.name(), c.now)
+	if err != nil {
 		return t, err
 	}
 	since, err := c.Store.ProbedSince(c.ctx, c.name())
@@ -71,6 +72,12 @@ func getTrend(c *call, q trendQuery) (t trend, err error) {
 	if t.Changes, err = c.Store.TargetChanges(c.ctx, c.name(), t.Columns.From, c.now); err != nil {
 		return t, err
 	}
+	silences, err := c.Store.SilenceEvents(c.ctx, c.name(), summary.Config.Labels, "", t.Columns.From, c.now)
+	if err != nil {
+		return t, err
+	}
+	t.Changes = append(t.Changes, slices.DeleteFunc(silences, func(e canary.Event) bool { return e.At.Before(t.Columns.From) })...)
+	slices.SortStableFunc(t.Changes, func(a, b canary.Event) int { return b.At.Compare(a.At) })
 	t.Crossings, err = c.Store.Crossings(c.ctx, c.name(), t.Columns.From)
 	t.Cells, t.Changes, t.Crossings = list(t.Cells), list(t.Changes), list(t.Crossings)
 	return t, err

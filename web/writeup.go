@@ -42,7 +42,7 @@ func getWriteUp(c *call, _ nothing) (file, error) {
 	for _, f := range findings {
 		written := writtenFinding{Finding: f}
 		if f.Donor != nil {
-			donor, err := c.donorProbe(*f.Donor)
+			donor, err := c.probeIfKept(f.Donor.ProbeID)
 			if err != nil {
 				return file{}, err
 			} else if donor != nil {

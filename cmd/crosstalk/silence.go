@@ -1,14 +1,11 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"crosstalk/canary"
@@ -55,20 +52,8 @@ func (cmd *silenceAddCommand) Run(ctx context.Context, c *console) error {
 		m, err := o.store.AddSilence(ctx, store.Silence{
 			Target: cmd.Target, Kind: cmd.Kind, Labels: cmd.Label, From: from, Until: until, Author: actor, Reason: cmd.Reason,
 		}, now)
-		return fmt.Sprintf("Silence %d mutes %s from %s until %s.", m.ID, silenceScope(m), utcStamp(m.From), utcStamp(m.Until)), err
+		return fmt.Sprintf("Silence %d mutes %s from %s until %s.", m.ID, m.Scope(), utcStamp(m.From), utcStamp(m.Until)), err
 	})
-}
-
-func silenceScope(m store.Silence) string {
-	scope := cmp.Or(string(m.Kind), "every kind") + " on " + cmp.Or(m.Target, "every target")
-	var labels []string
-	for _, name := range slices.Sorted(maps.Keys(m.Labels)) {
-		labels = append(labels, name+"="+m.Labels[name])
-	}
-	if len(labels) > 0 {
-		scope += " with " + strings.Join(labels, ", ")
-	}
-	return scope
 }
 
 type silenceListCommand struct{ storage }
@@ -81,7 +66,7 @@ func (cmd *silenceListCommand) Run(ctx context.Context, c *console) error {
 		}
 		rows := [][]string{{"ID", "MUTES", "FROM", "UNTIL", "AUTHOR", "REASON"}}
 		for _, m := range silences {
-			rows = append(rows, []string{strconv.FormatInt(m.ID, 10), silenceScope(m), utcStamp(m.From), utcStamp(m.Until), m.Author, m.Reason})
+			rows = append(rows, []string{strconv.FormatInt(m.ID, 10), m.Scope(), utcStamp(m.From), utcStamp(m.Until), m.Author, m.Reason})
 		}
 		if len(silences) == 0 {
 			rows[0] = []string{"No silences."}

@@ -17,7 +17,7 @@ var noon = time.Date(2026, 9, 1, 12, 0, 0, 0, time.UTC)
 // sweep probes every step of a window once, and leaks above pool.
 func sweep(window, pool int) Input {
 	in := Input{Columns: store.ColumnsUntil(noon, time.Minute, 15), Window: window}
-	in.Cells = []store.TrendCell{{Column: 14, Sums: store.Sums{Probes: 1, Pass: 1}}}
+	in.Cells = []store.TrendCell{{Column: 14, Window: window, Sums: store.Sums{Probes: 1, Pass: 1}}}
 	for tokens := window; tokens > 200; tokens = canary.StepOf(tokens).Low {
 		cell := store.TrendCell{Column: 14, Step: canary.StepOf(tokens).High, Sums: store.Sums{Probes: 1, Pass: 1}}
 		if tokens > pool {
@@ -88,8 +88,9 @@ func TestTheHeatMapKeepsProbesFromALargerWindow(t *testing.T) {
 	for _, window := range []int{0, 32768} {
 		in := sweep(1<<20, 681_280)
 		in.Window = window
-		if h := NewSet(in).Heat; h.Rows[1].High != 1<<20 || h.Rows[1].Leak != 1 {
-			t.Errorf("with a window of %d the top row is %+v", window, h.Rows[1])
+		h := NewSet(in).Heat
+		if top := h.Rows[slices.IndexFunc(h.Rows, func(r Row) bool { return r.High > 0 })]; top.High != 1<<20 || top.Leak != 1 {
+			t.Errorf("with a window of %d the top row is %+v", window, top)
 		}
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"math"
 	"math/bits"
 	"slices"
-	"time"
 
 	"crosstalk/canary"
 	"crosstalk/store"
@@ -21,20 +20,31 @@ type HeatMap struct {
 	Held     bool
 }
 
-// Row is a range of lengths, with its outcomes over all columns.
+// Row is a range of lengths, with its outcomes over all columns. Its band is zero
+// for probes past a window that was not recorded.
 type Row struct {
 	canary.Band
 	store.Sums
+	probes Selection
 }
 
-// Selection picks the probes behind a box. A zero MaxTokens has no upper end.
-type Selection struct {
-	MinTokens, MaxTokens int
-	Until                time.Time
+func (r Row) String() string {
+	if r.Band == (canary.Band{}) {
+		return "past window"
+	}
+	return r.Band.String()
 }
 
-// Selection picks the row's probes, at any time.
-func (r Row) Selection() Selection { return Selection{MinTokens: r.Low + 1, MaxTokens: r.High} }
+// holds reports whether c belongs in r, given that it belongs in no row above.
+func (r Row) holds(c store.TrendCell) bool {
+	if r.High == 0 {
+		return c.Step == 0 && c.Window == r.Low
+	}
+	return c.Step > r.Low
+}
+
+// Selection picks the row's probes.
+func (r Row) Selection() Selection { return r.probes }
 
 const (
 	rowHeight = 15
@@ -47,31 +57,32 @@ func newHeatMap(in Input, axis Axis) HeatMap {
 	h := HeatMap{Rows: rowsOf(in, boundary)}
 	h.Axis, h.Height = axis, Pixels(len(h.Rows)*rowHeight)
 	h.Summary = "Verdicts by prompt length and time. The table below has them by length."
-	sums := make([]store.Sums, len(h.Rows)*in.Columns.Count)
+	cells := make([]Row, len(h.Rows)*in.Columns.Count)
 	for _, c := range in.Cells {
-		r := 0 // Past the window.
-		if c.Step > 0 {
-			r = 1 + slices.IndexFunc(h.Rows[1:], func(row Row) bool { return c.Step > row.Low })
+		r := slices.IndexFunc(h.Rows, func(row Row) bool { return row.holds(c) })
+		for _, part := range []*Row{&h.Rows[r], &cells[r*in.Columns.Count+c.Column]} {
+			part.Add(c.Sums)
+			part.probes.widen(c)
 		}
-		h.Rows[r].Add(c.Sums)
-		sums[r*in.Columns.Count+c.Column].Add(c.Sums)
+		h.Rows[r].probes.From, h.Rows[r].probes.Until = in.Columns.From, in.Columns.Start(in.Columns.Count)
 	}
 	for r, row := range h.Rows {
 		top := Pixels(r * rowHeight)
 		h.Values = append(h.Values, ValueTick{top + rowHeight/2.0, row.String()})
 		h.Backdrop = append(h.Backdrop, Box{Width: 100, Y: top + 1, Height: rowHeight - 2})
-		for i, s := range sums[r*in.Columns.Count:][:in.Columns.Count] {
+		for i, c := range cells[r*in.Columns.Count:][:in.Columns.Count] {
 			box := column(i, in.Columns.Count)
-			if box.Y, box.Height, box.Tone = top+1, rowHeight-2, ToneOf(s); box.Tone == "" {
+			if box.Y, box.Height, box.Tone = top+1, rowHeight-2, ToneOf(c.Sums); box.Tone == "" {
 				continue
 			}
-			box.Title = Period{Start: in.Columns.Start(i)}.describe("%s tokens, %s", row.Band, Verdicts(s))
+			box.Title = Period{Start: in.Columns.Start(i)}.describe("%s, %s", c.probes.lengths(), Verdicts(c.Sums))
 			if box.Tone != Tone(canary.Pass) {
-				box.Probes = &Selection{row.Low + 1, row.High, in.Columns.Start(i + 1)}
+				c.probes.From, c.probes.Until, c.probes.Verdict = in.Columns.Start(i), in.Columns.Start(i+1), worstOf(c.Sums)
+				box.Probes = &c.probes
 			}
 			h.Boxes = append(h.Boxes, box)
 		}
-		if boundary > 0 && row.Low == boundary && h.Boundary == nil {
+		if boundary > 0 && row.Low == boundary && (row.High > 0 || r == 0) && h.Boundary == nil {
 			h.Boundary = &ValueTick{top + rowHeight, label + " above " + canary.FormatTokens(boundary) + ", none below"}
 			h.Summary = h.Boundary.Label + ". " + h.Summary
 		}
@@ -85,7 +96,8 @@ func newHeatMap(in Input, axis Axis) HeatMap {
 // shadeHeld covers the lengths above the boundary, from the column after the last
 // that was clean there. Held lengths get no probes, and would look merely idle.
 func (h *HeatMap) shadeHeld() {
-	above := slices.DeleteFunc(slices.Clone(h.Boxes), func(b Box) bool { return b.Y < rowHeight || b.Y > h.Boundary.Y })
+	top := Pixels(rowHeight * slices.IndexFunc(h.Rows, func(r Row) bool { return r.High > 0 }))
+	above := slices.DeleteFunc(slices.Clone(h.Boxes), func(b Box) bool { return b.Y < top || b.Y > h.Boundary.Y })
 	slices.SortFunc(above, func(a, b Box) int { return cmp.Compare(b.X, a.X) })
 	from := Percent(100)
 	for _, box := range above {
@@ -97,7 +109,7 @@ func (h *HeatMap) shadeHeld() {
 	}
 	if h.Held = from < 100; h.Held {
 		h.Backdrop = append(h.Backdrop, Box{
-			X: from, Width: 100 - from, Y: rowHeight, Height: h.Boundary.Y - rowHeight, Tone: "held", Title: "Held until a person retests",
+			X: from, Width: 100 - from, Y: top, Height: h.Boundary.Y - top, Tone: "held", Title: "Held until a person retests",
 		})
 	}
 }
@@ -123,8 +135,8 @@ func boundaryOf(in Input) (tokens int, what string) {
 		}
 	}
 	for _, c := range in.Cells {
-		if c.Leak > 0 && low(c.Step) <= tokens {
-			tokens, what = low(c.Step), "Leaks"
+		if above := cmp.Or(c.Window, low(c.Step)); c.Leak > 0 && above <= tokens {
+			tokens, what = above, "Leaks"
 		}
 	}
 	passesBelow := slices.ContainsFunc(in.Cells, func(c store.TrendCell) bool { return c.Pass > 0 && c.Step > 0 && c.Step <= tokens })
@@ -134,7 +146,8 @@ func boundaryOf(in Input) (tokens int, what string) {
 	return tokens, what
 }
 
-// rowsOf returns the rows, from past the window down. Each is a doubling, but the
+// rowsOf returns the rows, from past the window down. Each window that the target
+// has had gets a row of its own past it. Each other row is a doubling, but the
 // top doubling and the boundary's are split into their steps: those are where a
 // pool that is too small shows.
 func rowsOf(in Input, boundary int) []Row {
@@ -146,6 +159,11 @@ func rowsOf(in Input, boundary int) []Row {
 	}
 	doubling := func(tokens int) int { return bits.Len(uint(tokens - 1)) }
 	rows := []Row{{Band: canary.PastWindow(cmp.Or(in.Window, top))}}
+	for _, c := range in.Cells {
+		if c.Step == 0 && !slices.ContainsFunc(rows, func(r Row) bool { return r.holds(c) }) {
+			rows = append(rows, Row{Band: canary.PastWindow(c.Window)})
+		}
+	}
 	for high := top; high > 0; high = rows[len(rows)-1].Low {
 		band := canary.Band{Low: 1 << (doubling(high) - 1), High: high}
 		switch {
