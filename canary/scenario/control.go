@@ -20,6 +20,9 @@ func (r *Run) control(ctx context.Context) {
 	for tries := 0.0; tries < controlTries; tries++ {
 		s := r.step(canary.Control, canary.ShortestTokens)
 		s.Purpose = canary.ToBeCaught
+		if tries == 0 && r.listened.Name != "" {
+			s.Tenant = r.listened // The next listener then listens the other way.
+		}
 		if o := r.inTurn(ctx, s)[0].Outcome; o.Caught || o.Status == canary.Unsent {
 			return
 		} else if o.Mark == canary.Intervention {

@@ -81,15 +81,18 @@ func (r *Run) shortLadder(ctx context.Context) {
 		s.Backend = &r.Target.Backends[i]
 		steps = append(steps, s)
 	}
-	// The first few are sized by a guess, and may have too little room to answer.
-	if len(r.State.Calibration.Samples) == 0 && len(steps) > 2 {
+	if len(steps) > 2 {
 		first := r.climb(ctx, steps[:2]...)
-		if first[0].Outcome.Status == canary.TimedOut && first[1].Outcome.Status == canary.TimedOut {
+		if len(r.State.Calibration.Samples) == 0 && first[0].Outcome.Status == canary.TimedOut && first[1].Outcome.Status == canary.TimedOut {
 			return
 		}
+		// The first of all are sized by a guess, and may have too little room to answer.
 		steps = steps[2:]
 		for i := range steps {
 			steps[i].Delivery.ReplyTokens = r.State.Allowance(r.Target)
+		}
+		if r.answered {
+			r.listen(ctx)
 		}
 	}
 	r.climb(ctx, steps...)

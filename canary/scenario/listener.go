@@ -2,7 +2,6 @@ package scenario
 
 import (
 	"context"
-	"slices"
 
 	"crosstalk/canary"
 	"crosstalk/canary/prompt"
@@ -19,11 +18,12 @@ func (r *Run) listener(scenario canary.Scenario, donor canary.Tenant) Step {
 	return s
 }
 
-// listen has two tenants each listen for what the other has sent.
+// listen has a stranger listen for the latest marker. A memory layer may hold only
+// the latest prompt, so each of a round's listeners needs a donor of its own.
 func (r *Run) listen(ctx context.Context) {
-	first := r.listener(canary.Ladder, r.latest)
-	r.untested(canary.Ladder, "")
-	if !slices.ContainsFunc(r.inTurn(ctx, first, r.listener(canary.Ladder, first.Tenant)), Result.Heard) {
+	s := r.listener(canary.Ladder, r.latest)
+	r.listened, r.heard = s.Tenant, r.inTurn(ctx, s)[0].Heard() || r.heard
+	if r.untested(canary.Ladder, ""); !r.heard {
 		r.untested(canary.Ladder, "foreign text beside an intact prompt: the latest round's listeners were not answered")
 	}
 }

@@ -128,6 +128,9 @@ type Run struct {
 	wrong    []canary.Intent
 	// latest is the tenant that last sent a marker.
 	latest canary.Tenant
+	// listened is the tenant of the latest short listener, and heard whether any was answered.
+	listened canary.Tenant
+	heard    bool
 	// replyTime is how long the latest short right answer took.
 	replyTime time.Duration
 }
