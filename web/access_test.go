@@ -19,7 +19,7 @@ var needs = map[config.Role][]string{
 	config.Viewer: slices.Concat(
 		[]string{"GET /{$}", "GET /metrics", "GET /runbook"},
 		under("GET", "/api/v1", "/openapi.json /me /targets /targets/{name}/trend /incidents/{id}/findings /incidents/{id}/write-up /acceptances"),
-		inBoth("GET", "/targets/{name} /incidents /incidents/{id} /probes /probes/{id} /silences /events /evidence"),
+		inBoth("GET", "/targets/{name} /incidents /incidents/{id} /probes /probes/{id} /search /silences /events /evidence"),
 	),
 	config.Operator: inBoth("POST", `/targets/{name}/pause /targets/{name}/resume /targets/{name}/deploys /targets/{name}/acceptances
 		/incidents/{id}/acknowledge /incidents/{id}/notes /incidents/{id}/retest /incidents/{id}/resolve /silences /silences/{id}/end`),

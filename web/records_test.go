@@ -37,7 +37,7 @@ func (s *site) record(at time.Time, window int, lengths []int, change func(*cana
 		batch.Probes = append(batch.Probes, e)
 	}
 	teststore.Must(s.t, s.store.Record(s.t.Context(), batch, at))
-	r.State, r.Verdict = canary.Completed, canary.Pass
+	r.Kind, r.State, r.Verdict = canary.ShortRound, canary.Completed, canary.Pass
 	teststore.Must(s.t, s.store.EndRound(s.t.Context(), &r, at, func(state *canary.State) store.Aftermath {
 		state.Window = window
 		return store.Aftermath{}

@@ -182,9 +182,26 @@ func TestShortRoundsGoShortestFirstAndThenToAShortPrompt(t *testing.T) {
 		s := &stage{}
 		newRun(s, turn).Cover(t.Context(), nil)
 		last := slices.IndexFunc(s.sent, func(step Step) bool { return step.Scenario == canary.Control })
-		ladder, control := s.sent[:last], s.sent[last]
+		control := s.sent[last]
+		ladder := slices.DeleteFunc(s.sent[:last], func(step Step) bool { return step.Purpose == canary.ToListen })
 		if !slices.IsSortedFunc(ladder, func(a, b Step) int { return a.Tokens - b.Tokens }) || control.Tokens*4 > ladder[len(ladder)-1].Tokens {
 			t.Errorf("turn %d sent %+v", turn, s.sent)
+		}
+	}
+}
+
+func TestEachListenerOfAShortRoundFollowsAStrangersMarker(t *testing.T) {
+	t.Parallel()
+	for turn := range 8 {
+		s, listening := &stage{}, map[string]bool{}
+		newRun(s, turn).Cover(t.Context(), nil)
+		for i, step := range s.sent {
+			if step.Purpose == canary.ToListen && s.sent[i-1].HasMarker() && s.sent[i-1].Tenant.Name != step.Tenant.Name {
+				listening[step.Tenant.Name] = true
+			}
+		}
+		if len(listening) != 2 {
+			t.Errorf("in turn %d only %v listened after a stranger's marker", turn, listening)
 		}
 	}
 }
