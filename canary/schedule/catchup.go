@@ -57,8 +57,12 @@ func (p *Plan) AccountOf(kind canary.RoundKind) canary.Account {
 
 // Added lists the cells that an upgrade has added to a target with every other
 // covered. They are cheap, so the next short round takes them, and the target's
-// verdict has no gap.
+// verdict has no gap. A paced budget leaves them to the deep rounds: the short
+// rounds' share would go without for hours.
 func (p *Plan) Added(state *canary.State) (added []canary.CellKey) {
+	if p.Paced {
+		return nil
+	}
 	for _, c := range state.Cells {
 		if c.Scenario.Info().Later && c.TriedAt.IsZero() && c.OutOfReach == "" {
 			added = append(added, c.Key())

@@ -204,7 +204,7 @@ func TestSmallBudgetIsPacedAndStillReachesTheEdge(t *testing.T) {
 		}
 	}
 	if len(quarters) < 12 || edges == 0 {
-		t.Errorf("probes in %d quarters of a day and %d at the edge, want all 12 and some", len(quarters), edges)
+		t.Errorf("probes in these quarters of a day: %v, and %d at the edge; want all 12 and some", quarters, edges)
 	}
 	wantVerdict(t, bed, canary.Pass)
 	if incidents, err := bed.Store.Incidents(t.Context(), store.IncidentFilter{}); err != nil || len(incidents) > 0 {
