@@ -80,6 +80,7 @@ func TestEveryOperationDoesItsJobAsDescribed(t *testing.T) {
 		{"POST /incidents/{id}/resolve", `{"resolution": "fixed"}`, `"resolution":"fixed","verified":false`},
 		{"GET /incidents?unresolved=true", "", `"incidents":[]`},
 		{"GET /probes?limit=1", "", `"next":2`},
+		{"GET /search?q=req-2", "", `"probe_id":2,"relation":"has_request_id"`},
 		{"GET /probes/{id}", "", `"reply_stored":true`},
 		{"POST /probes/{id}/reveal", `{"reason": "Triage"}`, `"markers":[{"probe_id":1,"start":34,"end":81,"foreign":true}]`},
 		{"POST /incidents/{id}/legal-hold", `{"held": true, "reason": "Counsel"}`, `"held":true`},
