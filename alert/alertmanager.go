@@ -75,7 +75,7 @@ func alertLabels(x store.Subject) map[string]string {
 	}
 	// Without it, re-sending one incident's end would resolve its successor.
 	if x.ID != 0 {
-		labels["incident"] = strconv.FormatInt(x.ID, 10)
+		labels["incident"], labels["incident_group"] = strconv.FormatInt(x.ID, 10), strconv.FormatInt(x.GroupID, 10)
 	}
 	return labels
 }

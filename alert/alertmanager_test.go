@@ -73,7 +73,7 @@ func TestRealAlertmanagerFiresAndResolves(t *testing.T) {
 	alert := firing(t, address)[0]
 	want := map[string]string{
 		"alertname": "Crosstalk", "kind": "cross_tenant_leak", "severity": "critical", "target": "prod", "incident": "1",
-		"team": "inference", "k8s_io_zone": "eu",
+		"incident_group": "1", "team": "inference", "k8s_io_zone": "eu",
 	}
 	if !maps.Equal(alert.Labels, want) || alert.GeneratorURL != baseURL+"/incidents/1" || alert.Annotations["request_id"] != "req-2" {
 		t.Errorf("alert = %+v", alert)

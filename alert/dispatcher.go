@@ -41,6 +41,9 @@ type settings struct {
 	baseURL   string
 }
 
+// messagesOf lists the receivers that people read. Programs get a message for each incident.
+var messagesOf = map[config.ReceiverType]store.Messages{config.Slack: store.PerGroupSparingly, config.PagerDuty: store.PerGroup}
+
 // New returns a Dispatcher that has no receivers until it is configured.
 func New(s *store.Store, log *slog.Logger) *Dispatcher {
 	d := &Dispatcher{store: s, log: log, client: newClient(), now: time.Now, completed: make(chan struct{}, 1)}
@@ -62,7 +65,7 @@ func (d *Dispatcher) Configure(cfg *config.Config, baseURL string) {
 	s.routing.Grouping = canary.Grouping{By: cfg.Alerting.GroupBy, Within: cfg.Alerting.GroupWithin}
 	for _, r := range cfg.Alerts {
 		s.receivers[r.Name] = r
-		s.routing.Routes = append(s.routing.Routes, store.Route{Receiver: r.Name, Severities: r.Severities, Labels: r.Labels})
+		s.routing.Routes = append(s.routing.Routes, store.Route{Receiver: r.Name, Severities: r.Severities, Labels: r.Labels, Messages: messagesOf[r.Type]})
 	}
 	for _, t := range cfg.Targets {
 		s.labels[t.Name] = t.Labels

@@ -64,20 +64,20 @@ func TestRunSendsWhatFallsDue(t *testing.T) {
 
 func TestSlowReceiverHoldsFewWorkers(t *testing.T) {
 	eachRig(t, func(r *rig) {
-		r.receiver(config.Slack)
+		r.receiver(config.Webhook)
 		for _, kind := range []canary.Kind{canary.UnsafeVersion, canary.SharedCache, canary.UsageMismatch, canary.TruncatedPrompt, canary.WrongAnswer} {
 			r.find(kind)
 		}
 		due := r.now().Add(alertAfter)
 		must(r, r.s.PromoteDeliveries(r.Context(), due))
 		for i := range 4 {
-			m, err := r.s.ClaimMessage(r.Context(), "slack", "", due)
+			m, err := r.s.ClaimMessage(r.Context(), "webhook", "", due)
 			must(r, err)
 			if critical := m.Subjects[0].Severity == canary.Critical; critical != (i == 0) {
 				r.Errorf("message %d is about %s, want the critical one first", i, m.Subjects[0].Kind)
 			}
 		}
-		if _, err := r.s.ClaimMessage(r.Context(), "slack", "", due); !errors.Is(err, store.ErrNotFound) {
+		if _, err := r.s.ClaimMessage(r.Context(), "webhook", "", due); !errors.Is(err, store.ErrNotFound) {
 			r.Errorf("a fifth claim gave %v, want nothing while four are in flight", err)
 		}
 	})

@@ -27,8 +27,11 @@ type page struct {
 
 type fact struct{ name, value string }
 
-// mostListed is how many targets a shared message names.
-const mostListed = 50
+// link has the form that PagerDuty takes.
+type link struct {
+	Href string `json:"href"`
+	Text string `json:"text"`
+}
 
 func compose(m store.Message, baseURL string) page {
 	if m.Notice == store.NoticeDrill {
@@ -38,74 +41,45 @@ func compose(m store.Message, baseURL string) page {
 		}}}
 	}
 	x := m.Subjects[0]
-	a := adviceFor(x.Kind)
-	p := page{Message: m, baseURL: baseURL, kind: x.Kind, severity: x.Severity, title: cmp.Or(a.name, string(x.Kind))}
+	p := page{Message: m, baseURL: baseURL, kind: x.Kind, severity: x.Severity, title: headline(m.Subjects)}
+	var which string
 	if len(m.Subjects) > 1 {
-		p.title += fmt.Sprintf(" on %d targets", len(m.Subjects))
-	} else if x.Target != "" {
-		p.title += " on " + x.Target
+		which = listing("Incidents", m.Subjects, longList)
 	}
 
 	switch m.Notice {
 	case store.NoticeConcluded:
 		p.title, p.body = "Follow-up: "+p.title, m.Text
 	case store.NoticeUpdated:
-		p.title, p.body = "Update: "+p.title, m.Text
+		if p.title = "Update: " + p.title; len(m.News) == 0 {
+			p.body = paragraphs(m.Text, which)
+		}
 	case store.NoticeAcknowledged:
-		p.title, p.body = "Acknowledged: "+p.title, m.Actor+" is on it."
+		p.title = "Acknowledged: " + p.title
+		p.body = paragraphs(m.Actor+" is on it.", listing("Not yet acknowledged", m.Untaken, shortList), which)
 	case store.NoticeResolved:
-		p.title, p.body = "Resolved: "+p.title, resolution(m)
+		p.title, p.body = "Resolved: "+p.title, paragraphs(resolution(m), listing("Still open", m.Standing, shortList), which)
 	case store.NoticeReminder:
 		p.title = "Not yet acknowledged: " + p.title
 		fallthrough
 	default:
-		p.body = reasons(m.Subjects)
+		a := adviceFor(x.Kind)
 		p.guidance = []fact{{"How sure", a.certainty}, {"Do first", a.firstStep}}
-		if len(m.Subjects) == 1 {
-			p.facts = factsOf(x)
+		if x.Kind == canary.Blindness && len(m.Subjects) > 1 {
+			p.body = reasons(m.Subjects, 5, longList)
+		} else {
+			p.body, p.facts = paragraphs(x.Summary, which), factsOf(x)
 		}
-		return p
 	}
-	if len(m.Subjects) > 1 {
-		p.body += "\nTargets: " + targetList(m.Subjects)
-	}
+	p.body = paragraphs(p.body, digest(m.News))
 	return p
 }
 
-// reasons gives each distinct summary once, with the targets that share it.
-func reasons(subjects []store.Subject) string {
-	if len(subjects) == 1 {
-		return subjects[0].Summary
-	}
-	const mostReasons = 5
-	var order, lines []string
-	sharing := map[string][]store.Subject{}
-	for _, x := range subjects {
-		reason := x.Summary
-		if sharing[reason] == nil && len(order) >= mostReasons {
-			reason = "Other reasons."
-		}
-		if sharing[reason] == nil {
-			order = append(order, reason)
-		}
-		sharing[reason] = append(sharing[reason], x)
-	}
-	for _, reason := range order {
-		lines = append(lines, targetList(sharing[reason])+": "+reason)
-	}
-	return strings.Join(lines, "\n")
-}
-
-func targetList(subjects []store.Subject) string {
-	var names []string
-	for _, x := range subjects {
-		names = append(names, x.Target)
-	}
-	slices.Sort(names)
-	if more := len(names) - mostListed; more > 0 {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:mostListed], ", "), more)
-	}
-	return strings.Join(names, ", ")
+// announces reports whether p is the first word of a critical incident that joined its alert.
+func (p page) announces() bool {
+	return slices.ContainsFunc(p.News, func(n store.News) bool {
+		return n.Notice == store.NoticeOpened && n.Subject.Severity == canary.Critical
+	})
 }
 
 func factsOf(x store.Subject) (facts []fact) {
@@ -138,7 +112,13 @@ func factsOf(x store.Subject) (facts []fact) {
 }
 
 func resolution(m store.Message) string {
-	x := m.Subjects[0]
+	x, tested := m.Subjects[0], 0
+	for _, x := range m.Subjects {
+		if x.Verified {
+			tested++
+		}
+	}
+	x.Verified = tested == len(m.Subjects)
 	switch {
 	case x.Kind == databaseDown:
 		return "The database is back, and probing has resumed."
@@ -150,6 +130,8 @@ func resolution(m store.Message) string {
 	verified := "No retest has verified it."
 	if x.Verified {
 		verified = "A retest verified it."
+	} else if tested > 0 {
+		verified = fmt.Sprintf("Retests verified %d of the %d incidents.", tested, len(m.Subjects))
 	}
 	text := fmt.Sprintf("%s resolved it as %s. %s", m.Actor, strings.ReplaceAll(string(x.Resolution), "_", " "), verified)
 	return strings.TrimSpace(text + "\n" + m.Text)
@@ -165,15 +147,39 @@ func endings(subjects []store.Subject) string {
 	if !slices.ContainsFunc(ended, func(x store.Subject) bool { return x.Resolution != ended[0].Resolution }) {
 		return ended[0].Summary
 	}
-	return reasons(ended)
+	return reasons(ended, 5, longList)
 }
 
-// link is the incident's page, or the overview if there is not exactly one.
+// group is the one that all of p's subjects are in, or zero.
+func (p page) group() int64 {
+	id := p.Subjects[0].GroupID
+	if slices.ContainsFunc(p.Subjects, func(x store.Subject) bool { return x.GroupID != id }) {
+		return 0
+	}
+	return id
+}
+
+func (p page) groupLink() string { return fmt.Sprintf("%s/incidents?group=%d", p.baseURL, p.group()) }
+
+// link is the page of the one incident, or of the one group, or else the overview.
 func (p page) link() string {
-	if len(p.Subjects) > 1 {
+	switch {
+	case len(p.Subjects) == 1:
+		return p.linkTo(p.Subjects[0])
+	case p.group() != 0:
+		return p.groupLink()
+	default:
 		return p.baseURL + "/"
 	}
-	return p.linkTo(p.Subjects[0])
+}
+
+// links lead to the worst incident, its group and its part of the runbook.
+func (p page) links() []link {
+	links := []link{{p.baseURL + "/", "Open Crosstalk"}}
+	if x := p.Subjects[0]; p.group() != 0 {
+		links = []link{{p.linkTo(x), fmt.Sprintf("Incident %d", x.ID)}, {p.groupLink(), fmt.Sprintf("Group %d", x.GroupID)}}
+	}
+	return append(links, link{p.runbook(), "Runbook"})
 }
 
 func (p page) linkTo(x store.Subject) string {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"slices"
 	"time"
 
 	"crosstalk/canary"
@@ -18,7 +17,7 @@ type pagerDutyEvent struct {
 	Action     string            `json:"event_action"`
 	DedupKey   string            `json:"dedup_key"`
 	Payload    *pagerDutyPayload `json:"payload,omitempty"`
-	Links      []pagerDutyLink   `json:"links,omitempty"`
+	Links      []link            `json:"links,omitempty"`
 }
 
 type pagerDutyPayload struct {
@@ -30,44 +29,52 @@ type pagerDutyPayload struct {
 	Details   map[string]string `json:"custom_details"`
 }
 
-type pagerDutyLink struct {
-	Href string `json:"href"`
-	Text string `json:"text"`
+// sendPagerDuty keeps one PagerDuty alert for each page, and for the incidents that
+// join it. An acknowledged alert never rings again, so it is acknowledged only once
+// all of them are taken, and resolved only once all are over.
+func (d *Dispatcher) sendPagerDuty(ctx context.Context, r config.Receiver, p page) error {
+	act := func(action string) pagerDutyEvent {
+		return pagerDutyEvent{RoutingKey: string(r.Token), Action: action, DedupKey: "crosstalk/" + p.Opening}
+	}
+	// If a taken alert was closed in PagerDuty, news of it would page anew.
+	news := len(p.News) > 0 || p.Notice == store.NoticeConcluded || p.Notice == store.NoticeUpdated
+	if p.guidance != nil || news && len(p.Untaken) > 0 {
+		e := act("trigger")
+		e.Payload, e.Links = p.pagerDutyPayload(), p.links()
+		if err := d.postEvent(ctx, r, e); err != nil {
+			return err
+		}
+	}
+	switch {
+	case p.Notice == store.NoticeResolved && p.Unresolved == 0:
+		return d.postEvent(ctx, r, act("resolve"))
+	case len(p.Untaken) > 0:
+		return nil
+	// One that was taken while its page was muted has no other acknowledgement coming,
+	// and resolving the last that was untaken leaves nothing to ring for.
+	case p.Notice == store.NoticeAcknowledged, p.Unresolved > 0 && (p.Notice == store.NoticeOpened || p.Notice == store.NoticeResolved):
+		return d.postEvent(ctx, r, act("acknowledge"))
+	default:
+		return nil
+	}
 }
 
-// sendPagerDuty keeps one PagerDuty alert for each opening message.
-func (d *Dispatcher) sendPagerDuty(ctx context.Context, r config.Receiver, p page) error {
-	e := pagerDutyEvent{RoutingKey: string(r.Token), Action: "trigger", DedupKey: "crosstalk/" + p.Opening}
-	x := p.Subjects[0]
-	switch {
-	case p.Notice == store.NoticeResolved && p.Unresolved > 0:
-		return nil // The alert stands for others too.
-	case p.Notice == store.NoticeResolved:
-		e.Action = "resolve"
-	case p.Notice == store.NoticeAcknowledged:
-		e.Action = "acknowledge"
-	case p.guidance == nil && x.State() != canary.IncidentOpen:
-		return nil // If its alert was closed in PagerDuty, an update would page anew.
-	default:
-		source := "crosstalk"
-		if len(p.Subjects) == 1 {
-			source = cmp.Or(x.Target, source)
-		}
-		e.Payload = &pagerDutyPayload{
-			Summary: clip(Printable(p.title+". "+p.body), 1024), Source: source, Severity: p.severity,
-			Timestamp: x.OpenedAt.UTC().Truncate(time.Second), Class: p.kind, Details: p.details(),
-		}
-		e.Payload.Details["what_happened"] = clip(p.body, 20_000)
-		e.Links = []pagerDutyLink{{p.link(), "Open in Crosstalk"}, {p.runbook(), "Runbook"}}
+func (p page) pagerDutyPayload() *pagerDutyPayload {
+	x, source := p.Subjects[0], "crosstalk"
+	if len(targetNames(p.Subjects)) == 1 {
+		source = cmp.Or(x.Target, source)
 	}
-	err := d.postEvent(ctx, r, e)
-	// One that was taken while its alert was muted or not yet due has no other
-	// acknowledgement coming, and would ring on.
-	untaken := func(x store.Subject) bool { return x.State() != canary.IncidentAcknowledged }
-	if err == nil && p.Notice == store.NoticeOpened && !slices.ContainsFunc(p.Subjects, untaken) {
-		err = d.postEvent(ctx, r, pagerDutyEvent{RoutingKey: e.RoutingKey, Action: "acknowledge", DedupKey: e.DedupKey})
+	// A trigger may be the one that opens the alert, so it is as severe as what still waits.
+	severity := p.severity
+	if len(p.Untaken) > 0 && p.Untaken[0].Severity == canary.Critical {
+		severity = canary.Critical
 	}
-	return err
+	payload := &pagerDutyPayload{
+		Summary: clip(Printable(p.title+". "+p.body), 1024), Source: source, Severity: severity,
+		Timestamp: x.OpenedAt.UTC().Truncate(time.Second), Class: p.kind, Details: p.details(),
+	}
+	payload.Details["what_happened"] = clip(p.body, 20_000)
+	return payload
 }
 
 func (d *Dispatcher) postEvent(ctx context.Context, r config.Receiver, e pagerDutyEvent) error {

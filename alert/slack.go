@@ -27,8 +27,8 @@ func (d *Dispatcher) sendSlack(ctx context.Context, r config.Receiver, p page) (
 	}
 	if p.Thread != "" {
 		options = append(options, slack.MsgOptionTS(p.Thread))
-		// These two must be seen by people who never opened the thread.
-		if p.Notice == store.NoticeReminder || p.Notice == store.NoticeResolved {
+		// These must be seen by people who never opened the thread.
+		if p.guidance != nil || p.Notice == store.NoticeResolved || p.announces() {
 			options = append(options, slack.MsgOptionBroadcast())
 		}
 	}
@@ -97,11 +97,11 @@ func (p page) slackText() string {
 }
 
 func (p page) slackLinks() string {
-	label := "Open Crosstalk"
-	if x := p.Subjects[0]; len(p.Subjects) == 1 && x.ID != 0 {
-		label = fmt.Sprintf("Incident %d", x.ID)
+	var links []string
+	for _, l := range p.links() {
+		links = append(links, fmt.Sprintf("<%s|%s>", slackEscaper.Replace(l.Href), l.Text))
 	}
-	return fmt.Sprintf("<%s|%s> · <%s|Runbook>", slackEscaper.Replace(p.link()), label, slackEscaper.Replace(p.runbook()))
+	return strings.Join(links, " · ")
 }
 
 // slackBlocks puts all outside text into plain_text objects, which Slack never formats.

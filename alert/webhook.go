@@ -25,10 +25,12 @@ type webhookEvent struct {
 }
 
 type webhookData struct {
-	Title      string            `json:"title"`
-	Text       string            `json:"text"`
-	Kind       canary.Kind       `json:"kind"`
-	Severity   canary.Severity   `json:"severity"`
+	Title    string          `json:"title"`
+	Text     string          `json:"text"`
+	Kind     canary.Kind     `json:"kind"`
+	Severity canary.Severity `json:"severity"`
+	// GroupID is absent if the incidents are of several groups.
+	GroupID    int64             `json:"group_id,omitempty"`
 	Actor      string            `json:"actor,omitempty"`
 	Details    map[string]string `json:"details,omitempty"`
 	URL        string            `json:"url"`
@@ -60,7 +62,7 @@ func (d *Dispatcher) sendWebhook(ctx context.Context, r config.Receiver, p page)
 
 func (p page) webhookEvent() webhookEvent {
 	e := webhookEvent{Type: "incident." + string(p.Notice), Timestamp: p.CreatedAt.UTC(), Data: webhookData{
-		Title: p.title, Text: p.body, Kind: p.kind, Severity: p.severity, Actor: p.Actor,
+		Title: p.title, Text: p.body, Kind: p.kind, Severity: p.severity, GroupID: p.group(), Actor: p.Actor,
 		Details: p.details(), URL: p.link(), RunbookURL: p.runbook(),
 	}}
 	first := p.Subjects[0]

@@ -2,6 +2,7 @@ package canary
 
 import (
 	"math/rand/v2"
+	"slices"
 	"testing"
 )
 
@@ -188,5 +189,31 @@ func TestRetestKeepsTheWayThatFailed(t *testing.T) {
 	s.Retest(CrossTenantLeak)
 	if f, _ := s.NextFollowUp(noon); f.Retest == nil || !f.Stream || f.Tenant != "alpha" {
 		t.Errorf("retest = %+v, want alpha's, streamed", f)
+	}
+}
+
+func TestRetestCountsForTheTwinsThatItTests(t *testing.T) {
+	t.Parallel()
+	s, _, _ := follow(func(tokens int) bool { return tokens <= 681_280 })
+	leak := func(kind Kind, scenario Scenario) {
+		f := answered("alpha", 900_000, false).Finding(kind, "leak")
+		f.Scenario = scenario
+		s.Note(f)
+	}
+	retest := func(meanwhile func()) (c *Conclusion) {
+		s.Retest(WrongAnswer)
+		meanwhile()
+		for f, ok := s.NextFollowUp(noon); ok; f, ok = s.NextFollowUp(noon) {
+			_, c = s.Advance(f, Result{Probes: []Probe{answered("bravo", 500, true), answered("alpha", f.NextTokens(testWindow), true)}}, noon)
+		}
+		return c
+	}
+	leak(CrossTenantLeak, Ladder)
+	leak(CrossRequestLeak, Burst) // No trial of a long prompt repeats this one.
+	if c := retest(func() {}); c.Retest != RetestPassed || !slices.Equal(c.Kinds, []Kind{WrongAnswer, CrossTenantLeak}) {
+		t.Errorf("conclusion = %+v, want a pass for the two kinds seen in long prompts", c)
+	}
+	if c := retest(func() { leak(CrossTenantLeak, Ladder) }); !slices.Equal(c.Kinds, []Kind{WrongAnswer}) {
+		t.Errorf("conclusion = %+v, want none for a twin that was seen again meanwhile", c)
 	}
 }

@@ -57,5 +57,9 @@ func (g Grouping) Ties(t Target) []string {
 // unresolved twins are always in one group.
 func (k Kind) TwinOf(other Kind) bool { return k != other && k.Grave() && other.Grave() }
 
+// SpeaksFor reports whether quieting an incident of kind k also quiets its twin of the
+// other kind. A worse twin is never quieted unasked.
+func (k Kind) SpeaksFor(other Kind) bool { return k.TwinOf(other) && k.Worse(other) }
+
 // Worse reports whether k comes before other among the kinds, which are listed worst first.
 func (k Kind) Worse(other Kind) bool { return k.rank() < other.rank() }

@@ -19,6 +19,8 @@ type Retest struct {
 	Astray bool `json:"astray,omitempty"`
 	// Unasked is set if it is Crosstalk's own look at a hold. Only a pass is reported.
 	Unasked bool `json:"unasked,omitempty"`
+	// Twins lists the kinds whose own retests would send nothing more. The result counts for them.
+	Twins []Kind `json:"twins,omitempty"`
 }
 
 // RetestResult is how a retest ended.
@@ -47,9 +49,28 @@ func (s *State) Retest(kind Kind) bool {
 		s.TryAgain()
 		return true
 	}
-	begun := slices.Clone(s.FollowUps)
-	s.FollowUps = slices.DeleteFunc(s.FollowUps, func(f FollowUp) bool { return f.Kind == kind })
-	var retests []FollowUp
+	retests := s.planRetests(kind)
+	twins := slices.DeleteFunc(s.StandingKinds(), func(k Kind) bool { return !k.TwinOf(kind) || !repeatsAll(retests, s.planRetests(k)) })
+	for _, f := range retests {
+		f.Retest.Twins = slices.Clone(twins)
+	}
+	s.FollowUps = append(retests, slices.DeleteFunc(s.FollowUps, func(f FollowUp) bool { return f.Kind == kind })...)
+	return len(retests) > 0
+}
+
+// repeatsAll reports whether retests send all the trials that others would.
+func repeatsAll(retests, others []FollowUp) bool {
+	return !slices.ContainsFunc(others, func(o FollowUp) bool {
+		return !slices.ContainsFunc(retests, func(f FollowUp) bool {
+			sameWay := f.Stream == o.Stream && f.Retest.BothWays == o.Retest.BothWays && f.Backend == o.Backend
+			sameLengths := !f.Scenario.ByLength() || slices.Equal(f.Retest.Lengths, o.Retest.Lengths)
+			return f.key() == o.key() && sameWay && sameLengths && f.Retest.Rate <= o.Retest.Rate
+		})
+	})
+}
+
+// planRetests returns a retest for each place where a kind stands.
+func (s *State) planRetests(kind Kind) (retests []FollowUp) {
 	add := func(f FollowUp, r Retest, failures Tally) {
 		// Counting the lead, and one clean trial that was never seen, keeps the rate below one.
 		r.Rate = float64(failures.Wrong+1) / float64(failures.Total()+2)
@@ -79,8 +100,8 @@ func (s *State) Retest(kind Kind) bool {
 			continue
 		}
 		f, r := FollowUp{Scenario: x.Scenario, Band: x.Band}, Retest{Lengths: []int{x.Tokens}}
-		if i := slices.IndexFunc(begun, func(b FollowUp) bool { return b.key() == x.Key() && b.Retest == nil }); i >= 0 {
-			lead := begun[i]
+		if i := slices.IndexFunc(s.FollowUps, func(b FollowUp) bool { return b.key() == x.Key() && b.Retest == nil }); i >= 0 {
+			lead := s.FollowUps[i]
 			f.Tenant, f.Stream, f.Backend, f.Pinned, r.Lengths[0] = lead.Tenant, lead.Stream, lead.Backend, lead.Pinned, lead.Tokens
 		} else if x.Scenario.ByLength() {
 			f.Backend, r.BothWays = x.Backend, true
@@ -91,8 +112,7 @@ func (s *State) Retest(kind Kind) bool {
 		}
 		add(f, r, failures)
 	}
-	s.FollowUps = append(retests, s.FollowUps...)
-	return len(retests) > 0
+	return retests
 }
 
 // TryAgain ends the pauses that cells and follow-ups keep after a failure, as when
@@ -159,7 +179,7 @@ func (f FollowUp) retestResult(window int) (RetestResult, string) {
 // endRetest acts on a retest that has been decided and taken off the queue. A kind
 // passes only when the last of its retests has.
 func (s *State) endRetest(f FollowUp, now time.Time) *Conclusion {
-	c := &Conclusion{Kinds: []Kind{f.Kind}}
+	c := &Conclusion{Kinds: append([]Kind{f.Kind}, f.Retest.Twins...)}
 	ofKind := func(x FollowUp) bool { return x.Kind == f.Kind && x.Retest != nil }
 	if c.Retest, c.Text = f.retestResult(s.Window); c.Retest != RetestPassed {
 		if s.FollowUps = slices.DeleteFunc(s.FollowUps, ofKind); f.Retest.Unasked {

@@ -35,6 +35,11 @@ func (s *State) Note(f Finding) {
 	case f.At.After(s.Suspicions[i].LastAt):
 		s.Suspicions[i] = fresh
 	}
+	for _, x := range s.FollowUps {
+		if x.Retest != nil { // It was planned before this was found.
+			x.Retest.Twins = slices.DeleteFunc(x.Retest.Twins, func(k Kind) bool { return k == f.Kind })
+		}
+	}
 	if f.Kind.Grave() {
 		c := s.cell(key)
 		c.FaultAt = f.At

@@ -24,6 +24,9 @@ type Delivery struct {
 	EndedAt time.Time `json:"ended_at,omitzero"`
 
 	drillID, actor, text, message, thread string
+	// joined is set on an opening that joined an earlier page, to that page's message.
+	joined      string
+	leasedUntil time.Time
 }
 
 // Notice is what a delivery announces.
@@ -54,12 +57,12 @@ const (
 )
 
 const deliveryColumns = `d.id, coalesce(d.incident_id, 0), d.receiver, d.notice, d.state, d.attempts, d.last_error,
-	d.created_at, d.due_at, d.retry_at, d.ended_at, d.drill_id, d.actor, d.text, d.message, d.thread`
+	d.created_at, d.due_at, d.retry_at, d.ended_at, d.drill_id, d.actor, d.text, d.message, d.thread, d.joined, d.leased_until`
 
 func scanDelivery(row scanner) (d Delivery, err error) {
 	err = row.Scan(&d.ID, &d.IncidentID, &d.Receiver, &d.Notice, &d.State, &d.Attempts, &d.LastError,
 		timeColumn{&d.CreatedAt}, timeColumn{&d.DueAt}, timeColumn{&d.RetryAt}, timeColumn{&d.EndedAt},
-		&d.drillID, &d.actor, &d.text, &d.message, &d.thread)
+		&d.drillID, &d.actor, &d.text, &d.message, &d.thread, &d.joined, timeColumn{&d.leasedUntil})
 	return d, err
 }
 

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"database/sql"
@@ -30,29 +31,33 @@ func (s *Store) EndAttempt(ctx context.Context, m Message, a Attempt, now time.T
 		state, endedAt = DeliveryPending, time.Time{}
 	}
 	var targets []string
-	for _, x := range m.Subjects {
-		targets = append(targets, x.Target)
+	for _, p := range m.parts {
+		if p.Notice != NoticeDrill {
+			targets = append(targets, p.subject.Target)
+		}
 	}
 	slices.Sort(targets) // One order of locks for all.
+	targets = slices.Compact(targets)
 	err := s.inTx(ctx, func(tx *sql.Tx) error {
 		for _, target := range targets {
 			if _, err := s.lockTarget(ctx, tx, target); err != nil {
 				return err
 			}
 		}
-		for i, d := range m.deliveries {
+		for _, p := range m.parts {
+			d := p.Delivery
 			// A success counts however late. A failure yields to a newer attempt.
 			ours, err := changed(ctx, tx, `
 				UPDATE deliveries SET state = $2, ended_at = $3, retry_at = $4, leased_until = 0, thread = $5,
 					last_error = CASE WHEN $6 = '' THEN last_error ELSE $6 END
 				WHERE id = $1 AND state = 'pending' AND ($6 = '' OR attempts = $7)`,
-				d.ID, state, micros(endedAt), micros(a.RetryAt), cleanText(a.Thread), cleanText(a.Error), m.Attempt)
+				d.ID, state, micros(endedAt), micros(a.RetryAt), cleanText(cmp.Or(m.Thread, a.Thread)), cleanText(a.Error), m.Attempt)
 			switch {
 			case err != nil || !ours:
 			case d.Notice == NoticeDrill && state != DeliveryPending:
 				err = s.drilled(ctx, tx, d, state, a.Error, now)
 			case state == DeliverySent && (d.Notice == NoticeOpened || d.Notice == NoticeReminder):
-				err = s.notified(ctx, tx, m.Subjects[i], d, now)
+				err = s.notified(ctx, tx, p.subject, d, now)
 			}
 			if err != nil {
 				return err
@@ -74,6 +79,9 @@ func (s *Store) notified(ctx context.Context, tx *sql.Tx, x Subject, d Delivery,
 		return err
 	}
 	text := fmt.Sprintf("The alert reached %s.", d.Receiver)
+	if d.joined != "" {
+		text = fmt.Sprintf("It joined its group's alert, which has reached %s.", d.Receiver)
+	}
 	_, err = s.insertEvent(ctx, tx, x.event(canary.Notified, canary.System, text, map[string]string{"receiver": d.Receiver}, now))
 	return err
 }

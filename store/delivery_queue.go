@@ -28,6 +28,8 @@ func (s *Store) wakeReceiver(ctx context.Context, tx *sql.Tx, receiver string) e
 	return err
 }
 
+const insertDeliveries = `INSERT INTO deliveries (incident_id, drill_id, receiver, notice, actor, text, state, created_at, due_at)`
+
 // queueDelivery stores d, about x, along with a job if it can go now.
 func (s *Store) queueDelivery(ctx context.Context, tx *sql.Tx, x Subject, d Delivery, now time.Time) error {
 	silences, err := readSilences(ctx, tx, now)
@@ -41,9 +43,7 @@ func (s *Store) queueDelivery(ctx context.Context, tx *sql.Tx, x Subject, d Deli
 	default:
 		d.State, d.DueAt = DeliveryPending, now
 	}
-	fresh, err := changed(ctx, tx, `
-		INSERT INTO deliveries (incident_id, drill_id, receiver, notice, actor, text, state, created_at, due_at)
-		VALUES (`+placeholders(1, 9)+`) ON CONFLICT DO NOTHING`,
+	fresh, err := changed(ctx, tx, insertDeliveries+` VALUES (`+placeholders(1, 9)+`) ON CONFLICT DO NOTHING`,
 		sql.NullInt64{Int64: x.ID, Valid: x.ID != 0}, d.drillID, d.Receiver, d.Notice, cleanText(d.actor), cleanText(d.text),
 		d.State, micros(now), micros(d.DueAt))
 	if err != nil || !fresh || d.State != DeliveryPending {
@@ -74,40 +74,15 @@ func (s *Store) update(ctx context.Context, tx *sql.Tx, x Subject, notice Notice
 		return err
 	}
 	for _, opening := range openings {
-		if opening.State != DeliveryPending && opening.Attempts == 0 {
+		if opening.State != DeliveryPending && opening.Attempts == 0 && opening.joined == "" {
 			continue
 		}
 		d := Delivery{Receiver: opening.Receiver, Notice: notice, actor: e.Actor, text: e.Text}
-		if notice == NoticeResolved && x.Kind == canary.Blindness {
-			if d.DueAt, err = s.recoveryDue(ctx, tx, x, opening, e.At); err != nil {
-				return err
-			}
-		}
 		if err := s.queueDelivery(ctx, tx, x, d, e.At); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// recoveryDue lets a recovery wait for the others that were announced with it,
-// as long as their openings had to gather. The last of them is due at once, and
-// takes the rest along.
-func (s *Store) recoveryDue(ctx context.Context, tx *sql.Tx, x Subject, opening Delivery, now time.Time) (time.Time, error) {
-	others, err := unresolvedIn(ctx, tx, opening.message)
-	if err != nil || others == 0 {
-		return now, err
-	}
-	return now.Add(x.alertAt.Sub(x.OpenedAt)), nil
-}
-
-// unresolvedIn counts the incidents that a message announced and that are still unresolved.
-func unresolvedIn(ctx context.Context, q querier, message string) (int, error) {
-	if message == "" {
-		return 0, nil
-	}
-	return queryOne(ctx, q, scanValue[int], `
-		SELECT count(*) FROM deliveries d JOIN incidents i ON i.id = d.incident_id WHERE d.message = $1 AND i.resolved_at = 0`, message)
 }
 
 // onPostgres returns a locking clause, or nothing on SQLite, whose transactions

@@ -24,7 +24,21 @@ type Route struct {
 	Receiver   string
 	Severities []canary.Severity
 	Labels     map[string]string
+	Messages   Messages
 }
+
+// Messages says how a receiver's messages stand to incidents.
+type Messages int
+
+const (
+	// PerIncident suits programs. Only blind incidents share a message.
+	PerIncident Messages = iota
+	// PerGroup sends one page for a group, and the rest as updates to it.
+	PerGroup
+	// PerGroupSparingly is PerGroup where people read every update. The news of one
+	// fault comes in two.
+	PerGroupSparingly
+)
 
 type alerting struct{ routing atomic.Pointer[Routing] }
 
@@ -58,6 +72,14 @@ func (r Routing) Receivers(severity canary.Severity, labels map[string]string) [
 }
 
 func (r Routing) receiversOf(x Subject) []string { return r.Receivers(x.Severity, x.Labels) }
+
+// route returns a receiver's route, or one that has only its name.
+func (r Routing) route(receiver string) Route {
+	if i := slices.IndexFunc(r.Routes, func(route Route) bool { return route.Receiver == receiver }); i >= 0 {
+		return r.Routes[i]
+	}
+	return Route{Receiver: receiver}
+}
 
 func (r Routing) knows(receiver string) bool {
 	return slices.ContainsFunc(r.Routes, func(route Route) bool { return route.Receiver == receiver })

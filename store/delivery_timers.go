@@ -58,12 +58,17 @@ func (s *Store) promoteHeld(ctx context.Context, now time.Time) error {
 }
 
 func unresolvedSubjects(ctx context.Context, q querier) (map[int64]Subject, error) {
+	return subjectsWhere(ctx, q, `resolved_at = 0`)
+}
+
+// subjectsWhere returns, by id, the incidents, named i, that a condition selects.
+func subjectsWhere(ctx context.Context, q querier, where string, args ...any) (map[int64]Subject, error) {
 	all := map[int64]Subject{}
 	err := eachRow(ctx, q, func(row scanner) error {
 		x, err := scanSubject(row)
 		all[x.ID] = x
 		return err
-	}, `SELECT `+subjectColumns+` FROM incidents i WHERE resolved_at = 0`)
+	}, `SELECT `+subjectColumns+` FROM incidents i WHERE `+where, args...)
 	return all, err
 }
 
@@ -153,11 +158,7 @@ func (r Routing) owed(x Subject, told []telling, now time.Time) []Delivery {
 			owed = append(owed, Delivery{Receiver: receiver, Notice: NoticeOpened, DueAt: x.alertAt})
 		// After the clock has stepped back, how long ago they were told is unknown.
 		case r.RemindEvery > 0 && !told[i].unsent && (now.Sub(told[i].lastAt) >= every || told[i].lastAt.Sub(now) > every):
-			d := Delivery{Receiver: receiver, Notice: NoticeReminder}
-			if x.Kind == canary.Blindness {
-				d.DueAt = now.Add(5 * time.Second) // Time for the rest of its message to be queued.
-			}
-			owed = append(owed, d)
+			owed = append(owed, Delivery{Receiver: receiver, Notice: NoticeReminder})
 		}
 	}
 	return owed

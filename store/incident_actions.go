@@ -37,26 +37,33 @@ func (x Subject) checkUnresolved() error {
 }
 
 // Acknowledge records that actor has taken an incident, which ends its reminders.
-// Acknowledging it again changes nothing.
+// So it does for the milder twins. Acknowledging it again changes nothing.
 func (s *Store) Acknowledge(ctx context.Context, id int64, actor string, now time.Time) error {
 	err := s.actOn(ctx, id, actor, now, func(tx *sql.Tx, x Subject, _ *canary.State) error {
 		if err := x.checkUnresolved(); err != nil || !x.AcknowledgedAt.IsZero() {
 			return err
 		}
-		_, err := tx.ExecContext(ctx, `UPDATE incidents SET acknowledged_at = $2, acknowledged_by = $3 WHERE id = $1`,
-			id, micros(now), cleanText(actor))
-		if err != nil {
+		if err := s.acknowledge(ctx, tx, x, actor, now); err != nil {
 			return err
 		}
-		_, err = tx.ExecContext(ctx, `
-			UPDATE deliveries SET state = 'dropped', ended_at = $2 WHERE incident_id = $1 AND ended_at = 0 AND notice = 'reminder'`,
-			id, micros(now))
-		if err != nil {
-			return err
-		}
-		return s.update(ctx, tx, x, NoticeAcknowledged, x.event(canary.Acknowledged, actor, "", nil, now))
+		return s.acknowledgeTwins(ctx, tx, x, actor, now)
 	})
 	return describe(err, "acknowledge incident %d", id)
+}
+
+func (s *Store) acknowledge(ctx context.Context, tx *sql.Tx, x Subject, actor string, now time.Time) error {
+	_, err := tx.ExecContext(ctx, `UPDATE incidents SET acknowledged_at = $2, acknowledged_by = $3 WHERE id = $1`,
+		x.ID, micros(now), cleanText(actor))
+	if err != nil {
+		return err
+	}
+	_, err = tx.ExecContext(ctx, `
+		UPDATE deliveries SET state = 'dropped', ended_at = $2 WHERE incident_id = $1 AND ended_at = 0 AND notice = 'reminder'`,
+		x.ID, micros(now))
+	if err != nil {
+		return err
+	}
+	return s.update(ctx, tx, x, NoticeAcknowledged, x.event(canary.Acknowledged, actor, "", nil, now))
 }
 
 // Note adds to an incident's timeline, even after it is resolved. No receiver is told.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"slices"
 	"time"
 
 	"crosstalk/canary"
@@ -59,10 +58,4 @@ func findGroup(ctx context.Context, q querier, x Subject, ties []string, since t
 		return x.ID, nil
 	}
 	return group, err
-}
-
-// twinsOf lists the unresolved twins of an incident, oldest first.
-func twinsOf(ctx context.Context, q querier, of canary.Incident) ([]Subject, error) {
-	all, err := queryAll(ctx, q, scanSubject, `SELECT `+subjectColumns+` FROM incidents i WHERE target = $1 AND resolved_at = 0 ORDER BY id`, of.Target)
-	return slices.DeleteFunc(all, func(x Subject) bool { return !x.Kind.TwinOf(of.Kind) }), err
 }

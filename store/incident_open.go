@@ -107,7 +107,12 @@ func (s *Store) conclude(ctx context.Context, tx *sql.Tx, target string, c canar
 			return err
 		}
 	}
-	return nil
+	if c.Retest != canary.RetestPassed {
+		return nil
+	}
+	untested := func(x Subject) bool { return !x.Verified }
+	return s.tellTwins(ctx, tx, canary.Incident{Target: target, Kind: c.Kinds[0]}, untested, now,
+		"A retest of its twin (%s) passed, but did not cover all that failed here. This one needs a retest of its own.", c.Kinds[0])
 }
 
 var retestVerdicts = map[canary.RetestResult]string{
@@ -136,7 +141,11 @@ func (s *Store) resolve(ctx context.Context, tx *sql.Tx, x Subject, actor string
 	}
 	_, err = tx.ExecContext(ctx, `
 		UPDATE deliveries SET state = 'dropped', ended_at = $2 WHERE ended_at = 0 AND id IN (SELECT id FROM deliveries d
-			WHERE incident_id = $1 AND (notice = 'reminder' OR state IN ('waiting', 'silenced') OR`+openingHeld+`))`, x.ID, micros(now))
+			WHERE incident_id = $1 AND (notice = 'reminder' OR state = 'silenced' OR state = 'waiting' AND joined = '' OR`+openingHeld+`))`, x.ID, micros(now))
+	if err != nil {
+		return err
+	}
+	err = s.tellTwins(ctx, tx, x.Incident, Subject.unresolved, now, "Its twin, incident %d (%s), is resolved. This one is not.", x.ID, x.Kind)
 	if err != nil {
 		return err
 	}

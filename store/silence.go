@@ -80,7 +80,10 @@ func (s *Store) AddSilence(ctx context.Context, m Silence, now time.Time) (Silen
 			detail["labels"] = jsonText(m.Labels)
 		}
 		_, err = s.insertEvent(ctx, tx, canary.Event{At: now, Type: canary.Silenced, Target: m.Target, Actor: m.Author, Text: m.Reason, Detail: detail})
-		return err
+		if err != nil {
+			return err
+		}
+		return s.tellTwinsOfSilence(ctx, tx, m, now)
 	})
 	return m, describe(err, "add a silence")
 }
@@ -127,6 +130,10 @@ func readSilences(ctx context.Context, q querier, now time.Time) (silenceList, e
 // resolution never does, or a page already sent would keep ringing.
 func (l silenceList) mute(x Subject, notice Notice, now time.Time) bool {
 	return notice != NoticeAcknowledged && x.ResolvedAt.IsZero() && slices.ContainsFunc(l, func(m Silence) bool {
-		return !now.Before(m.From) && m.Covers(x.Target, x.Labels) && (m.Kind == "" || m.Kind == x.Kind)
+		return !now.Before(m.From) && m.coversIncident(x)
 	})
+}
+
+func (m Silence) coversIncident(x Subject) bool {
+	return m.Covers(x.Target, x.Labels) && (m.Kind == "" || m.Kind == x.Kind || m.mutesTwin(x))
 }

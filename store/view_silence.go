@@ -58,10 +58,16 @@ func (s *Store) SilencedIncidents(ctx context.Context, now time.Time) (map[int64
 // SilenceEvents returns, oldest first, the events of the silences that overlap a
 // period and cover a target. With a kind, they must cover that too.
 func (s *Store) SilenceEvents(ctx context.Context, target string, labels map[string]string, kind canary.Kind, from, to time.Time) ([]canary.Event, error) {
+	return s.silenceEvents(ctx, target, from, to, func(m Silence) bool {
+		return m.Covers(target, labels) && (kind == "" || m.Kind == "" || m.Kind == kind)
+	})
+}
+
+func (s *Store) silenceEvents(ctx context.Context, target string, from, to time.Time, covers func(Silence) bool) ([]canary.Event, error) {
 	all, err := readSilences(ctx, s.read, from)
 	covering := map[string]bool{}
 	for _, m := range all {
-		if !m.From.After(to) && m.Until.After(m.From) && m.Covers(target, labels) && (kind == "" || m.Kind == "" || m.Kind == kind) {
+		if !m.From.After(to) && m.Until.After(m.From) && covers(m) {
 			covering[strconv.FormatInt(m.ID, 10)] = true
 		}
 	}
@@ -80,7 +86,7 @@ func (s *Store) TimelineWithSilences(ctx context.Context, incidentID int64, now 
 	if err != nil {
 		return nil, describe(err, "read incident %d", incidentID)
 	}
-	silences, err := s.SilenceEvents(ctx, x.Target, x.Labels, x.Kind, x.OpenedAt, cmp.Or(x.ResolvedAt, now))
+	silences, err := s.silenceEvents(ctx, x.Target, x.OpenedAt, cmp.Or(x.ResolvedAt, now), func(m Silence) bool { return m.coversIncident(x) })
 	if err != nil {
 		return nil, err
 	}

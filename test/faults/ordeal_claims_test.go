@@ -45,20 +45,25 @@ func (o *ordeal) wantEveryFindingAlerted() {
 	o.wantNone("probes leaked without a finding", `outcomes o WHERE verdict = 'leak' AND NOT EXISTS (SELECT 1 FROM findings WHERE probe_id = o.probe_id)`)
 	o.wantNone("findings have no incident", `findings WHERE incident_id NOT IN (SELECT id FROM incidents)`)
 	// A warning alerts only if it lasts. The last few fell due as the replicas stopped.
+	// One that joined its group's page may still wait for the next update.
 	o.wantNone("incidents lasted and were not alerted", `incidents i WHERE resolved_at = 0 AND alert_at < $1
-		AND NOT EXISTS (SELECT 1 FROM deliveries WHERE incident_id = i.id AND notice = 'opened' AND state = 'sent')`, o.back.UnixMicro())
+		AND NOT EXISTS (SELECT 1 FROM deliveries d JOIN deliveries page ON page.id = d.id OR page.message = nullif(d.joined, '')
+			WHERE d.incident_id = i.id AND d.notice = 'opened' AND page.state = 'sent')`, o.back.UnixMicro())
 
-	for _, id := range column[int64](o.installation, `SELECT id FROM incidents WHERE severity = 'critical'`) {
+	const criticalOpenings = ` FROM deliveries d JOIN incidents i ON i.id = d.incident_id WHERE severity = 'critical' AND notice = 'opened'`
+	for _, key := range column[string](o.installation, `SELECT DISTINCT coalesce(nullif(joined, ''), message)`+criticalOpenings) {
 		pages := 0
-		for message := range strings.Lines(o.slack.String()) {
-			if strings.Contains(message, `"Critical: `) && strings.Contains(message, fmt.Sprintf("|Incident %d\\u003e", id)) {
-				pages++
+		for _, id := range column[int64](o.installation, `SELECT i.id`+criticalOpenings+` AND $1 IN (joined, message)`, key) {
+			for message := range strings.Lines(o.slack.String()) {
+				if strings.Contains(message, `"Critical: `) && strings.Contains(message, fmt.Sprintf("|Incident %d\\u003e", id)) {
+					pages++
+				}
 			}
 		}
 		// Only a sender that died before it could note its success sends again.
-		attempts := column[int](o.installation, `SELECT attempts FROM deliveries WHERE incident_id = $1 AND notice = 'opened'`, id)[0]
+		attempts := column[int](o.installation, `SELECT attempts FROM deliveries WHERE message = $1`, key)[0]
 		if pages == 0 || pages > attempts {
-			o.t.Errorf("incident %d paged %d times in %d attempts", id, pages, attempts)
+			o.t.Errorf("alert %q paged %d times in %d attempts", key, pages, attempts)
 		}
 	}
 }
