@@ -39,11 +39,10 @@ func Parse(spec string) (Schedule, error) {
 	if err != nil {
 		return Schedule{}, fmt.Errorf(`%q is not a schedule (%w); write one such as "@every 5m", "@daily" or "0 3 * * *"`, spec, err)
 	}
-	if parsed.Next(reference).IsZero() {
+	if parsed = acrossClockChanges(parsed); parsed.Next(reference).IsZero() {
 		return Schedule{}, fmt.Errorf("%q never comes round; check its day and month", spec)
 	}
-	s := Schedule{cron: parsed}
-	return s, nil
+	return Schedule{cron: parsed}, nil
 }
 
 // reference is a Monday, from which a schedule's pace is measured.
