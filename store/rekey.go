@@ -15,47 +15,6 @@ import (
 	"crosstalk/internal/keys"
 )
 
-// RotateSecret wraps the stored keys under a new secret key. The keys themselves
-// stay, so nothing is lost and running processes carry on; each needs the new
-// secret key when it next starts.
-func (s *Store) RotateSecret(ctx context.Context, old, next canary.Secret, actor, reason string, now time.Time) error {
-	if next == "" || next == old {
-		return invalidf("the new secret key must differ from the current one, and not be empty")
-	}
-	if err := checkAct(actor, reason); err != nil {
-		return err
-	}
-	from, to := keys.NewWrapper(old), keys.NewWrapper(next)
-	err := s.inLedger(ctx, func(tx *sql.Tx) error {
-		wrapped, err := wrappedKeys(ctx, tx)
-		if err != nil {
-			return err
-		}
-		for name, key := range wrapped {
-			if key, err = from.Unwrap(name, key); err != nil {
-				return ErrWrongSecretKey
-			}
-			if err := replaceKey(ctx, tx, to, name, key); err != nil {
-				return err
-			}
-		}
-		_, err = s.insertEvent(ctx, tx, canary.Event{At: now, Type: canary.KeyRotated, Actor: actor, Text: reason})
-		return err
-	})
-	if err != nil {
-		return fmt.Errorf("rotate the secret key: %w", err)
-	}
-	return nil
-}
-
-func replaceKey(ctx context.Context, tx *sql.Tx, wrapper *keys.Wrapper, name string, key []byte) error {
-	wrapped, err := wrapper.Wrap(name, key)
-	if err == nil {
-		_, err = tx.ExecContext(ctx, `INSERT INTO keys (name, wrapped) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET wrapped = $2`, name, wrapped)
-	}
-	return err
-}
-
 // Reset is what ResetKeys did.
 type Reset struct {
 	// OldKey and NewKey are the public keys of the evidence before and after.
@@ -68,7 +27,8 @@ type Reset struct {
 // ResetKeys is for a database whose secret key is lost. It makes new keys under
 // cfg's secret key, generating one if there is none, deletes the reply text that
 // can no longer be read, has every log carry on under the new signing key, and
-// records all that. It refuses if the secret key does open the database.
+// records all that. It refuses if the secret key opens the database, or one in the data
+// directory does, or one in a file that a rotation wrote.
 func ResetKeys(ctx context.Context, cfg Config, actor, reason string, now time.Time) (Reset, error) {
 	if err := checkAct(actor, reason); err != nil {
 		return Reset{}, err
@@ -89,6 +49,9 @@ func (s *Store) resetKeys(ctx context.Context, cfg Config, e canary.Event) (Rese
 	var reset Reset
 	if err := s.loadKeys(ctx, cfg); err == nil {
 		return reset, invalidf("the secret key opens this database, so it is not lost; `crosstalk secret rotate` changes it and loses nothing")
+	} else if path := keyAtHand(""); errors.As(err, &path) {
+		return reset, invalidf("the key in %s opens this database, so it is not lost; give that one, as secret_key_file or CROSSTALK_SECRET_KEY, "+
+			"or move it away if you mean to give it up", string(path))
 	} else if !errors.Is(err, ErrWrongSecretKey) {
 		return reset, err
 	}
