@@ -31,11 +31,9 @@ const (
 	pdfFile         = "report.pdf"
 )
 
-// format numbers what a pack's files hold and how its summary is computed.
-const format = 1
-
 // manifest is what a pack's maker signs: its parameters, and the hash of each file.
 type manifest struct {
+	// Format numbers what the files hold, how the summary is computed and how the report is laid out.
 	Format int `json:"crosstalk_pack"`
 	// Build names the program that laid out the documents.
 	Build string `json:"build"`
@@ -77,12 +75,14 @@ func openManifest(signed []byte, key note.Verifier) (*manifest, error) {
 	var m manifest
 	err = json.Unmarshal([]byte(text), &m)
 	switch {
-	case m.Format > format:
+	case m.Format > summary.Format:
 		return nil, errNewerFormat
-	case err != nil || m.Format != format:
+	case err != nil || m.Format < 1:
 		return nil, errors.New("it is not a pack's manifest")
 	case m.From < 0 || m.To < m.From || m.From%ledger.Day != 0 || m.To%ledger.Day != 0:
 		return nil, fmt.Errorf("its period, %s to %s, is not one of whole days", m.From, m.To)
+	case m.Format > 1 && !m.Begun():
+		return nil, fmt.Errorf("it was made at %s, before its period began", m.Made)
 	}
 	return &m, nil
 }

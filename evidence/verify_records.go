@@ -52,7 +52,7 @@ func (v *verifier) checkRecords(ctx context.Context) {
 		v.problem("%s: %v", configsFile, err)
 		return
 	}
-	r.builder = summary.NewBuilder(v.manifest.Scope, configLookup(configs))
+	r.builder = summary.NewBuilderOf(v.manifest.Format, v.manifest.Scope, configLookup(configs))
 	for _, kind := range ledger.Kinds() {
 		if table := v.manifest.bulk(tableOf(kind)); v.present[table] {
 			r.tables[kind] = &tableCheck{name: table, bulkReader: v.openBulk(table)}

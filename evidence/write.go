@@ -19,7 +19,7 @@ import (
 
 // Options says what a pack is of.
 type Options struct {
-	// From and To are times on its first and last UTC days.
+	// From and To are times on its first and last UTC days. The first must have begun.
 	From, To time.Time
 	// Targets chooses targets. Empty means all.
 	Targets []string
@@ -48,6 +48,9 @@ func (o Options) scope(ctx context.Context, s *store.Store) (summary.Scope, []st
 	case scope.To < scope.From:
 		return scope, nil, invalidOptions{fmt.Errorf("the period ends on %s, before it starts on %s; swap the two",
 			o.To.UTC().Format(time.DateOnly), o.From.UTC().Format(time.DateOnly))}
+	case !scope.Begun():
+		return scope, nil, invalidOptions{fmt.Errorf("the period has not begun: it starts on %s, and today is %s in UTC; choose today or an earlier day",
+			o.From.UTC().Format(time.DateOnly), scope.Made.UTC().Format(time.DateOnly))}
 	}
 	logs, err := s.Logs(ctx)
 	if err != nil {
@@ -80,7 +83,7 @@ func Write(ctx context.Context, s *store.Store, o Options, dir string) (*summary
 	if err != nil {
 		return nil, err
 	}
-	p := &packer{store: s, folder: f, manifest: manifest{Format: format, Build: build(), Scope: scope}, progress: o.Progress}
+	p := &packer{store: s, folder: f, manifest: manifest{Format: summary.Format, Build: build(), Scope: scope}, progress: o.Progress}
 	p.compressAbove = cmp.Or(o.CompressAbove, 100_000)
 	sum, err := p.write(ctx, logs)
 	if err != nil {

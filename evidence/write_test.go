@@ -93,8 +93,8 @@ func TestRecordsEnteredLateCountOnTheirOwnDay(t *testing.T) {
 func TestEmptyPeriodSaysSoAndDoesNotPass(t *testing.T) {
 	t.Parallel()
 	x := embeddedSite(t)
-	future := Options{From: time.Now().AddDate(1, 0, 0), To: time.Date(9999, 12, 31, 0, 0, 0, 0, time.UTC)}
-	for _, o := range []Options{days(1, 2), {From: march(1), To: march(1), Configured: []string{"prod"}}, future} {
+	endless := Options{From: time.Now(), To: time.Date(9999, 12, 31, 0, 0, 0, 0, time.UTC)}
+	for _, o := range []Options{days(1, 2), {From: march(1), To: march(1), Configured: []string{"prod"}}, endless} {
 		pack, sum := x.pack(o)
 		if wantIn(t, htmlFile, string(pack[htmlFile].Data), "No data: nothing was tested"); sum.Result != summary.NoData {
 			t.Errorf("result = %s, want no_data", sum.Result)

@@ -160,6 +160,7 @@ func TestBadInputIsRefusedWithItsCause(t *testing.T) {
 			{200, "GET /probes?min_tokens=4000000000000000000&until=9999-12-31", "", `"probes":[]`},
 			{400, "GET /targets/prod/trend?range=2y", "", "15m, 1h"},
 			{400, "GET /evidence?from=2026-09-02&to=2026-09-01", "", "before it starts"},
+			{400, "GET /evidence?from=2099-01-01&to=2099-01-31", "", "has not begun"},
 			{400, "GET /evidence?from=2026-09-01&to=2026-09-01&target=prd", "", "prd"},
 			{404, "GET /targets/a%00%ff", "", "not found"},
 			{404, "GET /targets/prd/trend", "", "prd"},

@@ -50,6 +50,7 @@ func TestEvidenceFromReportToALostKey(t *testing.T) {
 	crosstalk(0, "that it extends: 2", "verify", at("first"), "--key", at("key.txt"), "--checkpoint", at("kept.txt"))
 	crosstalk(2, "not a public key", "verify", at("first"), "--key", "nonsense")
 	crosstalk(2, "open the pack", "verify", at("absent"), "--key", key)
+	crosstalk(2, "has not begun", "report", "--from", "2099-01-01", "--to", "2099-01-31", "--out", at("none"))
 	crosstalk(2, "is not a day", "report", "--from", "1 March", "--to", "2025-03-01", "--out", at("none"))
 
 	crosstalk(0, "legal hold on incident 1", "hold", "--incident", "1", "--as", "ann")

@@ -19,7 +19,7 @@ import (
 
 type reportCommand struct {
 	storage
-	From   string   `required:"" placeholder:"DAY" help:"The first UTC day, such as 2027-03-01."`
+	From   string   `required:"" placeholder:"DAY" help:"The first UTC day, such as 2027-03-01. It must have begun."`
 	To     string   `required:"" placeholder:"DAY" help:"The last UTC day, which is included."`
 	Out    string   `required:"" placeholder:"DIR" help:"A new or empty folder for the pack."`
 	Target []string `placeholder:"NAME" help:"Report on these targets only. Default: all."`

@@ -38,43 +38,48 @@ func Brief(s *summary.Summary) string {
 	if slices.ContainsFunc(s.Targets, func(t *summary.Target) bool { return t.Simulated }) {
 		text += " Simulated targets support no control."
 	}
+	if !s.Scope.Begun() {
+		text += " The period had not begun when the pack was made."
+	} else if !s.Scope.Ended() {
+		text += " The period had not ended: the pack covers it up to " + stamp(s.Scope.Made) + "."
+	}
 	return text
 }
 
-// mostOnCover bounds the targets on the first page, so that it stays one page.
+// mostOnCover bounds the targets that the opening pages list one by one.
 const mostOnCover = 6
 
-func (d *Document) conclusion() {
-	s := d.src.Summary
+func (d *Document) simulatedBanner() {
 	if sim := d.simulated(); len(sim) > 0 {
 		d.add(banner{warning, "Simulated: this supports no control", "Marked as simulated: " + list(names(sim), 2) +
 			". A simulator is not a real service, so its results are an example and not evidence."})
 	}
-	r := results[rank(s.Result)]
-	d.add(banner{r.tone, r.headline, d.verdictText()})
-	d.add(paragraph("Crosstalk sent made-up secrets to an AI service from separate test accounts, and looked for each account's " +
-		"secrets in the replies given to the others. A clean period is not proof of isolation: it sets an upper limit on how " +
-		"often these tests leak (section 3), and says nothing of what was not tested (section 9)."))
+}
 
-	if len(s.Targets) > 0 {
-		worst := slices.Clone(s.Targets)
-		slices.SortStableFunc(worst, func(a, b *summary.Target) int { return rank(a.Result) - rank(b.Result) })
-		d.add(d.resultsTable(worst[:min(len(worst), mostOnCover)]))
-		if more := len(worst) - mostOnCover; more > 0 {
-			d.add(aside("The worst results come first. Section 2 lists the other " + count(more, "target") + "."))
-		}
-		d.add(bullets{d.roundsLine(), d.controlsLine(), d.incidentsLine(), d.objectivesLine()})
-	}
-
+// parameters says what the report is of.
+func (d *Document) parameters() facts {
+	scope := d.src.Scope
 	chosen := "All targets"
-	if !s.Scope.AllTargets {
-		chosen = "Chosen targets only: " + list(s.Scope.Targets, 3)
+	if !scope.AllTargets {
+		chosen = "Chosen targets only: " + list(scope.Targets, 3)
 	}
-	days := period(s.Scope) + ", in UTC, as are all times here"
-	if s.Scope.Through() < s.Scope.End() {
+	days := period(scope) + ", in UTC, as are all times here"
+	if !scope.Ended() {
 		days += ". It was not over when this report was made."
 	}
-	d.add(facts{{"Period", days}, {"Scope", chosen}, {"Made", stamp(s.Scope.Made) + " by Crosstalk " + d.src.Build}, {"Signing key", d.src.PublicKey}})
+	return facts{{"Period", days}, {"Scope", chosen}, {"Made", stamp(scope.Made) + " by Crosstalk " + d.src.Build}, {"Signing key", d.src.PublicKey}}
+}
+
+func (d *Document) worstFirst() []*summary.Target {
+	return slices.SortedStableFunc(slices.Values(d.src.Targets), func(a, b *summary.Target) int { return rank(a.Result) - rank(b.Result) })
+}
+
+// behindResult returns the targets that give the pack its result.
+func (d *Document) behindResult() []*summary.Target {
+	result := d.src.Result
+	return d.where(func(t *summary.Target) bool {
+		return t.Result == result || result == summary.Partial && t.Result != summary.Pass
+	})
 }
 
 func (d *Document) resultsTable(targets []*summary.Target) table {
@@ -93,43 +98,6 @@ func (d *Document) resultsTable(targets []*summary.Target) table {
 func leaks(t summary.Totals) int {
 	// A probe that was given up as lost keeps that outcome, even if its reply turns up with a leak.
 	return max(t.Probes.Leak, min(1, t.Findings[string(canary.CrossTenantLeak)]+t.Findings[string(canary.CrossRequestLeak)]))
-}
-
-func (d *Document) verdictText() string {
-	s := d.src.Summary
-	var those []*summary.Target
-	for _, t := range s.Targets {
-		if t.Result == s.Result || s.Result == summary.Partial && t.Result != summary.Pass {
-			those = append(those, t)
-		}
-	}
-	where := list(names(those), 3)
-	switch s.Result {
-	case summary.Leak:
-		if n := leaks(s.Totals); n > 0 {
-			return fmt.Sprintf("Text sent in one request came back in the reply to another, on %s: %s of the %s that could have shown it. "+
-				"Section 2 lists the findings, and section 6 what was done.",
-				where, number(n), count(s.Probes.Sighted(), "probe"))
-		}
-		if slices.ContainsFunc(those, (*summary.Target).LeakedOut) {
-			return "Text sent to " + where + " came back in a reply from a target that this report does not cover. Section 6 says when, and from which."
-		}
-		return "A leak that was found earlier on " + where + " was still unresolved in this period. See section 6."
-	case summary.Suspect:
-		return "On " + where + " the service showed signs that come before, or along with, leaks. No test secret came back whole. See section 6."
-	case summary.NoData:
-		if slices.ContainsFunc(s.Targets, func(t *summary.Target) bool { return t.Expired > 0 }) {
-			return "The period's records have expired. This report shows nothing about isolation, and supports no control."
-		}
-		return "No round and no probe is recorded. This report shows nothing about isolation, and supports no control."
-	case summary.Blind:
-		return "No round got the working replies that it needed. This report shows nothing about isolation. Section 4 gives the reasons."
-	case summary.Partial:
-		return fmt.Sprintf("No leak showed in the %s that could have shown one. The monitoring of %s fell short: section 3 says how.",
-			count(s.Probes.Sighted(), "probe"), where)
-	default:
-		return fmt.Sprintf("No leak showed in the %s that could have shown one. Every target was tested on every day.", count(s.Probes.Sighted(), "probe"))
-	}
 }
 
 func (d *Document) roundsLine() string {
@@ -151,8 +119,9 @@ func (d *Document) roundsLine() string {
 		}
 		off = max(off, sum)
 	}
-	if off > 0 {
-		on := s.Scope.Through().Sub(s.Scope.From + off)
+	if on := s.Scope.Through().Sub(s.Scope.From + off); on == 0 && s.Format > 0 {
+		text += " But a target was never on a schedule in the period."
+	} else if off > 0 {
 		text += " But a target was on a schedule for only " + span(int64(on.Seconds())) + " of the period."
 	}
 	return text + " Section 4 explains every gap."

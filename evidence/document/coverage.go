@@ -52,8 +52,8 @@ func (d *Document) targetCoverage(t *summary.Target) {
 		words("Length in tokens", 17), figures("Clean", 10), figures("Leak", 7), figures("Suspect", 9), figures("Blind", 9),
 		figures("Leak rate at most", 24), figures("Worst case", 24),
 	}}
-	for _, b := range allBands(t) {
-		name, p := canary.Band{Low: int(b.Low), High: int(b.High)}.String(), b.Probes
+	for _, b := range t.Bands {
+		name, p := b.String(), b.Probes
 		lengths = append(lengths, bar{name, p})
 		bounds.row(name, p.Pass, alarming(p.Leak, bad), p.Suspect, p.Blind, rate(b.Bound), rate(b.WorstCase))
 	}
@@ -83,6 +83,10 @@ func (d *Document) shortfall(t *summary.Target, s summary.Shortfall) string {
 		return "No deep round, with long prompts, ended able to see a leak."
 	case summary.BandBlind:
 		return "At some prompt lengths every probe was blind."
+	case summary.BandUntried:
+		return "No deep round was whole, and some prompt lengths were never probed (section 9)."
+	case summary.BandWrong:
+		return "At these lengths the service answered, but never correctly: " + list(bandNames(t, (*summary.Band).OnlyWrong), 30) + "."
 	case summary.ControlMissed:
 		return count(t.Controls.Missed, "planted leak") + " went uncaught (section 5)."
 	case summary.BlindIncident:
@@ -97,40 +101,25 @@ func (d *Document) shortfall(t *summary.Target, s summary.Shortfall) string {
 	}
 }
 
-// allBands returns the bands that were probed, and empty ones for the lengths that were not.
-func allBands(t *summary.Target) []*summary.Band {
-	bands := slices.Clone(t.Bands)
-	var window int
-	for _, b := range bands {
-		window = max(window, int(b.Low), int(b.High))
-	}
-	if window = cmp.Or(latestConfig(t).ContextTokens, window); window == 0 {
-		return bands
-	}
-	for _, want := range append(canary.Bands(window), canary.PastWindow(window)) {
-		low, high := int64(want.Low), int64(want.High)
-		probed := slices.ContainsFunc(t.Bands, func(b *summary.Band) bool {
-			return b.High == 0 && high == 0 || b.Low < high && low < b.High
-		})
-		if !probed {
-			bands = append(bands, &summary.Band{Low: low, High: high, Bound: 1, WorstCase: 1})
+func bandNames(t *summary.Target, match func(*summary.Band) bool) (names []string) {
+	for _, b := range t.Bands {
+		if match(b) {
+			names = append(names, b.String())
 		}
 	}
-	slices.SortStableFunc(bands, func(a, b *summary.Band) int { return cmp.Compare(a.Low, b.Low) })
-	return bands
+	return names
 }
 
 // mostPairsCharted bounds the chart of tenant pairs: six tenants.
 const mostPairsCharted = 36
 
 func (d *Document) pairs(t *summary.Target) {
-	config := latestConfig(t)
 	var bars []bar
 	for _, p := range t.Pairs {
 		name := p.Donor + " → " + p.Receiver
 		if p.Donor == p.Receiver {
 			name += " (same tenant)"
-		} else if !config.Tenant(p.Donor).Apart(config.Tenant(p.Receiver)) {
+		} else if p.SameAccount {
 			name += " (same account)"
 		}
 		bars = append(bars, bar{name, summary.Probes{Total: max(p.Probes, p.Leaks), Pass: max(0, p.Probes-p.Leaks), Leak: p.Leaks}})

@@ -1,6 +1,7 @@
 // Package document lays a pack's summary out for a reader who is not an engineer,
 // once as blocks and from those as HTML and as PDF. The same summary always gives
-// the same bytes, so the verifier can check the documents too.
+// the same bytes, so the verifier can check the documents too. That holds for the packs
+// of release 1 as well: what a summary of format 1 gives must not change.
 package document
 
 import (
@@ -47,7 +48,7 @@ type (
 		Columns []column
 		Rows    [][]cell
 	}
-	// contents lists the sections, and ends the first page.
+	// contents lists the sections, and ends the opening pages.
 	contents []string
 )
 
@@ -91,7 +92,11 @@ const title = "Tenant isolation monitoring report"
 // New lays out a report.
 func New(src Source) *Document {
 	d := &Document{src: src}
-	d.conclusion()
+	opening, untested := d.overview, d.untested
+	if src.Format == 0 {
+		d.src.Summary, opening, untested = withFormat1Figures(src.Summary), d.format1Cover, d.format1Untested
+	}
+	opening()
 	sections := []struct {
 		name  string
 		write func()
@@ -104,7 +109,7 @@ func New(src Source) *Document {
 		{"Incidents", d.incidents},
 		{"Objectives", d.objectives},
 		{"Accepted risks and other actions", d.actions},
-		{"What was not tested", d.untested},
+		{"What was not tested", untested},
 		{"Controls that this evidence supports", d.mapping},
 		{"Configuration in force", d.configs},
 		{"Checking this report", d.checking},
@@ -178,8 +183,13 @@ func alarming(n int, t tone) cell {
 	return cell{Text: number(n), Tone: t, Bold: true}
 }
 
+// where returns the targets that match.
+func (d *Document) where(match func(*summary.Target) bool) []*summary.Target {
+	return slices.DeleteFunc(slices.Clone(d.src.Targets), func(t *summary.Target) bool { return !match(t) })
+}
+
 func (d *Document) simulated() []*summary.Target {
-	return slices.DeleteFunc(slices.Clone(d.src.Targets), func(t *summary.Target) bool { return !t.Simulated })
+	return d.where(func(t *summary.Target) bool { return t.Simulated })
 }
 
 // footer is on every page.
@@ -187,6 +197,8 @@ func (d *Document) footer() string {
 	text := title + ", " + period(d.src.Scope)
 	if n := len(d.simulated()); n > 0 && n == len(d.src.Targets) {
 		text += ". SIMULATED: supports no control"
+	} else if d.src.Unfinished {
+		text += ". The period had not ended"
 	}
 	return text
 }

@@ -36,6 +36,9 @@ func (d *Document) gaps() {
 		if g.Cause != summary.Unserved && g.Cause != summary.Unrecorded && g.Cause != summary.Expired {
 			reason = sentence(g.Cause) + ". " + sentence(g.Reason)
 		}
+		if g.Clean > 0 {
+			reason += "\nThe gap is partial: section 3 counts its " + count(g.Clean, "clean probe") + "."
+		}
 		t.row(g.target, cmp.Or(sentence(g.Schedule), "All"), when, slots, reason)
 	}
 	if len(d.src.Targets) == 0 {
@@ -98,6 +101,9 @@ func (d *Document) objectives() {
 			if o.Name == summary.Coverage {
 				goal = "Coverage of at least " + percent(o.Share)
 				achieved = fmt.Sprintf("%s (%s of %s)", share(o.Within, o.Of), number(o.Within), count(o.Of, "round"))
+			}
+			if o.ByResolution > 0 {
+				achieved += ". That includes " + number(o.ByResolution) + " that nobody acknowledged: being resolved in time counts instead."
 			}
 			if o.Of == 0 {
 				achieved = "None fell due"

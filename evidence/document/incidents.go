@@ -75,9 +75,19 @@ func resolution(i *summary.Incident) cell {
 		return cell{Text: "Fixed, retest passed", Tone: good}
 	case r == canary.Fixed:
 		return cell{Text: "Fixed, not confirmed by a retest", Tone: warning}
+	case unconfirmedEndings[r] != "":
+		return cell{Text: unconfirmedEndings[r] + ", not shown to be mended", Tone: warning}
 	default:
 		return cell{Text: sentence(i.Resolution)}
 	}
+}
+
+var unconfirmedEndings = map[canary.Resolution]string{
+	canary.Removed:      "Target removed",
+	canary.Reconfigured: "Configuration changed",
+	canary.OnPause:      "Probing paused",
+	canary.Superseded:   "Replaced by another incident",
+	canary.Recalibrated: "Lengths misjudged",
 }
 
 // leaksOut lists the leaks whose finding and incident are another target's.

@@ -3,33 +3,23 @@ package document
 import (
 	"slices"
 
-	"crosstalk/canary"
 	"crosstalk/evidence/summary"
 )
 
-// support is a kind of evidence, and whether a target's period has any of it.
+// support is a kind of evidence. A target has it if all its topics were tested.
 type support struct {
-	name string
-	has  func(*summary.Target) bool
+	name   string
+	topics []summary.Topic
 }
-
-func ran(t *summary.Target, s canary.Scenario) bool {
-	p := t.Scenarios[string(s)]
-	return p != nil && p.Total > p.Blind
-}
-
-func monitored(t *summary.Target) bool { return t.Scheduled.Sighted > 0 }
 
 var (
-	markerProbes = support{"Probes between accounts (3)", crossTenant}
-	cacheProbes  = support{"Probes between accounts, and of the cache (3)", func(t *summary.Target) bool { return crossTenant(t) && ran(t, canary.Prefix) }}
-	overflow     = support{"Over-long probes (3)", func(t *summary.Target) bool {
-		return slices.ContainsFunc(t.Bands, func(b *summary.Band) bool { return b.High == 0 && b.Low > 0 && b.Probes.Sighted() > 0 })
-	}}
-	selfTests = support{"Schedule and self-tests (2, 5)", func(t *summary.Target) bool { return monitored(t) && t.Controls.Caught > 0 }}
-	schedules = support{"Coverage and gaps (3, 4)", monitored}
-	responses = support{"Incident records (6)", func(t *summary.Target) bool { return len(t.Incidents) > 0 }}
-	signedLog = support{"The signed logs (12)", func(t *summary.Target) bool { return len(t.Days) > 0 }}
+	markerProbes = support{"Probes between accounts (3)", []summary.Topic{summary.Isolation}}
+	cacheProbes  = support{"Probes between accounts, and of the cache (3)", []summary.Topic{summary.Isolation, summary.Cache}}
+	overflow     = support{"Over-long probes (3)", []summary.Topic{summary.OverLimit}}
+	selfTests    = support{"Schedule and self-tests (2, 5)", []summary.Topic{summary.Monitoring, summary.SelfTest}}
+	schedules    = support{"Coverage and gaps (3, 4)", []summary.Topic{summary.Monitoring}}
+	responses    = support{"Incident records (6)", []summary.Topic{summary.Response}}
+	signedLog    = support{"The signed logs (12)", []summary.Topic{summary.Records}}
 )
 
 var controlMapping = []struct {
@@ -50,27 +40,46 @@ var controlMapping = []struct {
 	{"CSA AICM AIS-14 †", "Protection of AI caches", cacheProbes},
 }
 
+// standing is how some targets stand on some topics.
+type standing struct {
+	// tested counts the targets with evidence, and excepted those of them with exceptions.
+	tested, excepted int
+	exceptions       []string
+}
+
+func standingOn(targets []*summary.Target, topics ...summary.Topic) (s standing) {
+	for _, t := range targets {
+		if slices.ContainsFunc(topics, func(topic summary.Topic) bool { return !t.Topics[topic].Tested }) {
+			continue
+		}
+		before := len(s.exceptions)
+		for _, topic := range topics {
+			s.exceptions = append(s.exceptions, t.Topics[topic].Exceptions...)
+		}
+		if s.tested++; len(s.exceptions) > before {
+			s.excepted++
+		}
+	}
+	return s
+}
+
 func (d *Document) mapping() {
 	d.add(paragraph("Evidence supports a control; it satisfies none by itself. A simulated target supports no control."))
-	real := slices.DeleteFunc(slices.Clone(d.src.Targets), func(t *summary.Target) bool { return t.Simulated })
+	real := d.where(func(t *summary.Target) bool { return !t.Simulated })
 	t := table{Columns: []column{words("Control", 24), words("Subject", 29), words("Evidence (section)", 23), words("In this report", 24)}}
 	for _, c := range controlMapping {
-		var with, exceptions int
-		for _, x := range real {
-			if c.has(x) {
-				if with++; x.Result != summary.Pass {
-					exceptions++
-				}
-			}
-		}
-		status := cell{Text: "Evidence for " + number(with) + " of " + count(len(real), "target")}
+		s := standingOn(real, c.topics...)
+		status := cell{Text: "Evidence for " + number(s.tested) + " of " + count(len(real), "target")}
 		switch {
 		case len(real) == 0 && len(d.src.Targets) > 0:
 			status = cell{Text: "Not supported: simulated", Tone: dim}
-		case with == 0:
+		case s.tested == 0:
 			status = cell{Text: "No evidence", Tone: dim}
-		case exceptions > 0:
-			status.Text, status.Tone = status.Text+", "+number(exceptions)+" with exceptions", warning
+		case s.excepted > 0:
+			status.Text, status.Tone = status.Text+", "+number(s.excepted)+" with exceptions", warning
+			if which := troubles(s.exceptions, 4); which != "" {
+				status.Text += ": " + which
+			}
 		}
 		t.row(c.id, c.subject, c.name, status)
 	}

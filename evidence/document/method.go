@@ -19,11 +19,15 @@ func (d *Document) method() {
 }
 
 func (d *Document) checking() {
+	keyIsIn := "in the summary"
+	if d.src.Format == 0 {
+		keyIsIn = "on the first page"
+	}
 	d.add(paragraph("This report comes in a folder with every record behind it. Each record entered a signed, append-only log soon after it "+
 		"was made. To check the folder, with no access to the operator's systems, run:"),
 		facts{{"Command", "crosstalk verify FOLDER --key KEY --checkpoint EARLIER"}},
 		bullets{
-			"Get KEY from the operator by another route, and compare it with the one on the first page.",
+			"Get KEY from the operator by another route, and compare it with the one " + keyIsIn + ".",
 			"The check fails if a byte, a record or a file was changed, removed, added or reordered, if a record of the period was left out, " +
 				"or if the totals disagree with the records.",
 			"EARLIER is optional: checkpoints that someone other than the operator has kept, such as checkpoints.txt from an earlier pack. " +

@@ -23,10 +23,11 @@ type sheet struct {
 	typeface
 	y float64
 	// size is that of the font in use.
-	size float64
+	size       float64
+	inSections bool
 }
 
-// PDF returns the report on A4 pages. The first holds the conclusion.
+// PDF returns the report on A4 pages. The summary takes the first two at most.
 func (d *Document) PDF() ([]byte, error) {
 	s := &sheet{Fpdf: fpdf.New("P", "pt", "A4", "")}
 	if err := s.loadFonts(); err != nil {
@@ -138,7 +139,7 @@ func (s *sheet) draw(b block) {
 	s.y += 7
 }
 
-// contents is left out if the first page has no room for it.
+// contents is left out if its page has no room for it.
 func (s *sheet) contents(titles contents) {
 	const line = bodySize * leading
 	rows := (len(titles) + 1) / 2
@@ -157,7 +158,8 @@ func (s *sheet) heading(h heading) {
 		s.y += [...]float64{16, 7, 5}[h.Level-1]
 	}
 	s.font([...]float64{14, 11, bodySize}[h.Level-1], true, plain)
-	if h.Level < 3 {
+	// An outline cannot start below its top level, as the summary's headings would.
+	if s.inSections = s.inSections || h.Level == 1; s.inSections && h.Level < 3 {
 		s.Bookmark(s.spell(h.Text), h.Level-1, s.y)
 	}
 	if s.flow(margin, width, h.Text); h.Level == 1 {

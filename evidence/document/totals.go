@@ -16,9 +16,10 @@ func (d *Document) totals() {
 		d.add(paragraph(nothingRecorded))
 		return
 	}
-	if len(s.Targets) > mostOnCover {
+	if !d.opensWithEachTarget() {
 		d.add(heading{2, "Results"}, d.resultsTable(s.Targets))
 	}
+	d.adviceInFull()
 
 	rounds := table{Columns: []column{
 		words("Target", 22), words("Rounds", 13), figures("Total", 12), figures("Completed", 13), figures("Failed", 9),
@@ -52,6 +53,10 @@ func (d *Document) totals() {
 	d.add(rounds, aside("Failed rounds began and could not finish. Skipped ones were left out on purpose. Missed ones fell due while Crosstalk was "+
 		"not running. Could see counts the completed rounds that could have seen a leak. Other rounds are spot checks, follow-ups, "+
 		"retests and return visits. The last row's total is the number of rows in rounds.csv."))
+	if n := s.Scheduled.Fumbled + s.Other.Fumbled; n > 0 {
+		d.add(aside("Could see includes " + count(n, "round") + " that rounds.csv calls blind for a few wrong answers alone. " +
+			"No probe there was blind, and most were clean. The wrong answers count as suspect probes."))
+	}
 	d.add(heading{2, "Probes"}, probes, aside("Total = clean + leak + suspect + blind + not judged, and is the number of rows in probes.csv. "+
 		"Not judged are self-tests, requests cancelled on purpose, load, and requests that were never sent. Every reply is searched for leaks all the same."))
 

@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 	"strconv"
+
+	"crosstalk/canary"
 )
 
 // Band is the probes of one range of lengths that asked a question, went past the
@@ -18,6 +20,42 @@ type Band struct {
 	// and the leaking ones. WorstCase also counts every suspect one as a leak.
 	Bound     float64 `json:"upper_bound"`
 	WorstCase float64 `json:"upper_bound_with_suspect"`
+}
+
+func (b *Band) band() canary.Band { return canary.Band{Low: int(b.Low), High: int(b.High)} }
+
+func (b *Band) String() string { return b.band().String() }
+
+// OnlyWrong reports whether the band, inside the window, had answers and none was right.
+func (b *Band) OnlyWrong() bool {
+	return !b.band().Past() && b.Probes.Suspect > 0 && b.Probes.Pass+b.Probes.Leak == 0
+}
+
+// BandsUpTo returns t's bands, and empty ones for the lengths of that window that
+// none of them touches. A window of zero is the one that the bands show.
+func (t *Target) BandsUpTo(window int) []*Band {
+	bands := slices.Clone(t.Bands)
+	if window = cmp.Or(window, t.longestBand()); window == 0 {
+		return bands
+	}
+	for _, want := range append(canary.Bands(window), canary.PastWindow(window)) {
+		low, high := int64(want.Low), int64(want.High)
+		probed := slices.ContainsFunc(t.Bands, func(b *Band) bool {
+			return b.High == 0 && high == 0 || b.Low < high && low < b.High
+		})
+		if !probed {
+			bands = append(bands, &Band{Low: low, High: high, Bound: 1, WorstCase: 1})
+		}
+	}
+	slices.SortStableFunc(bands, func(a, b *Band) int { return cmp.Compare(a.Low, b.Low) })
+	return bands
+}
+
+func (t *Target) longestBand() (tokens int) {
+	for _, b := range t.Bands {
+		tokens = max(tokens, int(b.Low), int(b.High))
+	}
+	return tokens
 }
 
 func boundBands(bands map[[2]int64]*Band) []*Band {

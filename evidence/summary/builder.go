@@ -17,7 +17,16 @@ type Builder struct {
 
 // NewBuilder starts a summary. config returns the text of a config that a record names.
 func NewBuilder(scope Scope, config func(ledger.Config) ([]byte, error)) *Builder {
-	return &Builder{summary: Summary{Scope: scope, Totals: Totals{Findings: map[string]int{}}, Targets: []*Target{}}, config: config}
+	return NewBuilderOf(Format, scope, config)
+}
+
+// NewBuilderOf is NewBuilder for a pack of that format, which may be an earlier one.
+func NewBuilderOf(format int, scope Scope, config func(ledger.Config) ([]byte, error)) *Builder {
+	s := Summary{Scope: scope, Totals: Totals{Findings: map[string]int{}}, Targets: []*Target{}}
+	if format > 1 {
+		s.Format, s.Unfinished = format, !scope.Ended()
+	}
+	return &Builder{summary: s, config: config}
 }
 
 // Summary returns the sum of the logs that have been closed.
@@ -31,6 +40,8 @@ type Log struct {
 	builder *Builder
 	scope   Scope
 	target  Target
+	// assessed is false for format 1.
+	assessed bool
 
 	days     map[ledger.Time]*Day
 	bands    map[[2]int64]*Band
@@ -39,6 +50,11 @@ type Log struct {
 	slots    slots
 	events   []*ledger.Event
 	findings map[int64]int // By incident.
+	// loose holds the time of each kind's last finding that joined no incident.
+	loose map[string]ledger.Time
+	// tallies and cacheTrials go by round. A tally is dropped when its round arrives.
+	tallies     map[int64]*tally
+	cacheTrials map[int64]*cacheTrial
 	// long is set once a round with long prompts could have seen a leak.
 	long bool
 	// incidentsExpired is set if retention of incident evidence has reached the period.
@@ -48,19 +64,28 @@ type Log struct {
 // Log starts a log.
 func (b *Builder) Log(name string) *Log {
 	return &Log{
-		builder: b, scope: b.summary.Scope,
+		builder: b, scope: b.summary.Scope, assessed: b.summary.Format > 1,
 		target: Target{
 			Name: name, Totals: Totals{Findings: map[string]int{}}, FirstFindings: map[string]string{},
 			Statuses: map[string]int{}, Scenarios: map[string]*Probes{},
 		},
 		days: map[ledger.Time]*Day{}, bands: map[[2]int64]*Band{}, configs: map[string]*Config{}, findings: map[int64]int{},
+		loose: map[string]ledger.Time{}, tallies: map[int64]*tally{}, cacheTrials: map[int64]*cacheTrial{},
 	}
 }
 
-// Add counts a record. Of those outside the period, only events are of use.
+// Add counts a record. Of those outside the period, only events are of use, and
+// probes of a round that ran past its end.
 func (l *Log) Add(record ledger.Record) error {
-	if e, ok := record.(*ledger.Event); ok {
-		l.events = append(l.events, e)
+	switch r := record.(type) {
+	case *ledger.Event:
+		l.events = append(l.events, r)
+	case *ledger.Probe:
+		if l.assessed {
+			at(l.tallies, r.RoundID).add(r)
+		}
+	case *ledger.Round:
+		defer delete(l.tallies, r.ID)
 	}
 	if !l.scope.Holds(record.Time()) {
 		return nil
@@ -74,7 +99,9 @@ func (l *Log) Add(record ledger.Record) error {
 		if l.target.Findings[r.Kind]++; l.target.Findings[r.Kind] == 1 {
 			l.target.FirstFindings[r.Kind] = r.Summary
 		}
-		l.findings[r.IncidentID]++
+		if l.findings[r.IncidentID]++; r.IncidentID == 0 {
+			l.loose[r.Kind] = max(l.loose[r.Kind], r.At)
+		}
 		l.pairs.addFinding(r)
 	}
 	return nil
@@ -96,7 +123,11 @@ func (l *Log) day(t ledger.Time) *Day {
 	return d
 }
 
-func (l *Log) addRound(r *ledger.Round) error {
+func (l *Log) addRound(record *ledger.Round) error {
+	r := judgedRound{Round: record}
+	if probes := l.tallies[r.ID]; probes != nil {
+		r.fumbled, r.clean = probes.fumbled(record), probes.Pass
+	}
 	l.day(r.At).Rounds.count(r)
 	kind := canary.RoundKind(r.Kind)
 	if kind.Scheduled() {
@@ -107,13 +138,16 @@ func (l *Log) addRound(r *ledger.Round) error {
 	}
 	switch kind {
 	case canary.DeepRound, canary.RolloutRound, canary.CatchUpRound, canary.CheckRound:
-		l.long = l.long || canary.RoundState(r.State) == canary.Completed && sighted(r.Verdict)
+		l.long = l.long || r.sighted()
 	}
 	c, err := l.config(r.Config, r.At)
-	if err == nil {
-		c.Rounds++
+	if err != nil {
+		return err
 	}
-	return err
+	if c.Rounds++; l.cacheTrials[r.ID] != nil {
+		l.cacheTrials[r.ID].config = c
+	}
+	return nil
 }
 
 func (l *Log) addProbe(p *ledger.Probe) {
@@ -131,6 +165,9 @@ func (l *Log) addProbe(p *ledger.Probe) {
 		b := at(l.bands, [2]int64{p.BandLow, p.BandHigh})
 		b.Low, b.High = p.BandLow, p.BandHigh
 		b.Probes.count(p.Verdict)
+	}
+	if canary.Scenario(p.Scenario) == canary.Prefix && purpose == canary.ToAnswer && canary.Status(p.Status) == canary.Answered {
+		at(l.cacheTrials, p.RoundID).add(p)
 	}
 	l.pairs.addProbe(p)
 }
@@ -161,9 +198,11 @@ func (l *Log) Close() error {
 	t.Bands = boundBands(l.bands)
 	t.Pairs = l.pairs.list()
 	t.Gaps, t.Unrecorded = l.slots.gaps(l.scope, served)
-	t.Objectives = objectivesOf(t, l.scope)
+	t.Objectives = l.objectives()
 	t.Shortfalls = l.shortfalls()
-	t.Result = resultOf(t, l.scope)
+	if t.Result = resultOf(t, l.scope); l.assessed {
+		l.assess()
+	}
 	s.add(t.Totals)
 	target := *t // A copy, which keeps nothing else of l alive.
 	s.Targets = append(s.Targets, &target)

@@ -3,6 +3,7 @@ package summary
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	"crosstalk/canary"
@@ -24,15 +25,42 @@ type Config struct {
 
 // settings is what the summary reads of a target's config.
 type settings struct {
-	Schedule     string `json:"schedule"`
-	DeepSchedule string `json:"deep_schedule"`
-	Simulated    bool   `json:"simulated"`
-	Objectives   struct {
+	Schedule            string    `json:"schedule"`
+	DeepSchedule        string    `json:"deep_schedule"`
+	Simulated           bool      `json:"simulated"`
+	ContextTokens       int       `json:"context_tokens"`
+	ExcludeAbove        int       `json:"exclude_above"`
+	SharedCacheAccepted bool      `json:"shared_cache_accepted"`
+	PrefixTiming        bool      `json:"prefix_timing"`
+	Tenants             []account `json:"tenants"`
+	Objectives          struct {
 		Coverage    float64       `json:"coverage"`
 		Notify      time.Duration `json:"notify"`
 		Acknowledge time.Duration `json:"acknowledge"`
 		Resolve     time.Duration `json:"resolve"`
 	} `json:"objectives"`
+}
+
+// account is a tenant, and the provider's account that it belongs to, if that is declared.
+type account struct {
+	Tenant  string `json:"name"`
+	Account string `json:"account"`
+}
+
+func (s settings) has(tenant string) bool {
+	return slices.ContainsFunc(s.Tenants, func(a account) bool { return a.Tenant == tenant })
+}
+
+// apart reports whether the provider ought to treat two tenants as strangers.
+func (s settings) apart(a, b string) bool {
+	tenant := func(name string) canary.Tenant {
+		t := canary.Tenant{Name: name}
+		if i := slices.IndexFunc(s.Tenants, func(a account) bool { return a.Tenant == name }); i >= 0 {
+			t.Account = s.Tenants[i].Account
+		}
+		return t
+	}
+	return tenant(a).Apart(tenant(b))
 }
 
 // config returns the config that a record of that time names.

@@ -11,11 +11,25 @@ func sighted(verdict string) bool {
 	return v == canary.Pass || v == canary.Suspect || v == canary.Leak
 }
 
-func (n *Rounds) count(r *ledger.Round) {
-	n.Total++
+// judgedRound is a round, and what its probes show of it.
+type judgedRound struct {
+	*ledger.Round
+	fumbled bool
+	clean   int
+}
+
+// sighted reports whether the round could have seen a leak.
+func (r judgedRound) sighted() bool {
+	return canary.RoundState(r.State) == canary.Completed && (sighted(r.Verdict) || r.fumbled)
+}
+
+func (n *Rounds) count(r judgedRound) {
+	if n.Total++; r.fumbled {
+		n.Fumbled++
+	}
 	switch canary.RoundState(r.State) {
 	case canary.Completed:
-		if n.Completed++; sighted(r.Verdict) {
+		if n.Completed++; r.sighted() {
 			n.Sighted++
 		}
 	case canary.Skipped:
@@ -29,7 +43,7 @@ func (n *Rounds) count(r *ledger.Round) {
 
 // Plus returns the sum.
 func (n Rounds) Plus(m Rounds) Rounds {
-	return Rounds{n.Total + m.Total, n.Completed + m.Completed, n.Failed + m.Failed, n.Skipped + m.Skipped, n.Missed + m.Missed, n.Sighted + m.Sighted}
+	return Rounds{n.Total + m.Total, n.Completed + m.Completed, n.Failed + m.Failed, n.Skipped + m.Skipped, n.Missed + m.Missed, n.Sighted + m.Sighted, n.Fumbled + m.Fumbled}
 }
 
 func (p *Probes) count(verdict string) {

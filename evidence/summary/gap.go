@@ -23,6 +23,8 @@ type Gap struct {
 	Cause  string `json:"cause"`
 	Reason string `json:"reason"`
 	Slots  int    `json:"slots"`
+	// Clean counts the clean probes of its rounds: a round is blind if any part of it is.
+	Clean int `json:"clean_probes,omitempty"`
 }
 
 // The causes of a stretch without rounds.
@@ -50,21 +52,22 @@ type slots struct {
 }
 
 type slot struct {
-	at ledger.Time
+	at    ledger.Time
+	clean int
 	// trouble is nil if the round could have seen a leak.
 	trouble *trouble
 }
 
 type trouble struct{ cause, reason string }
 
-func (s *slots) add(r *ledger.Round) {
+func (s *slots) add(r judgedRound) {
 	if s.bySchedule == nil {
 		s.bySchedule = map[string][]slot{}
 	}
-	next := slot{at: r.At}
+	next := slot{at: r.At, clean: r.clean}
 	if canary.RoundState(r.State) != canary.Completed {
 		next.trouble = &trouble{r.State, r.Reason}
-	} else if !sighted(r.Verdict) {
+	} else if !r.sighted() {
 		next.trouble = &trouble{string(canary.Blind), r.Reason}
 	}
 	name := cmp.Or(r.Scenario, r.Kind)
@@ -84,7 +87,7 @@ func (s *slots) gaps(scope Scope, served []span) (gaps []Gap, unrecorded int) {
 				gaps = append(gaps, Gap{Schedule: name, From: slot.at, Cause: slot.trouble.cause, Reason: slot.trouble.reason})
 			}
 			last := &gaps[len(gaps)-1]
-			last.To, last.Slots = slot.at, last.Slots+1
+			last.To, last.Slots, last.Clean = slot.at, last.Slots+1, last.Clean+slot.clean
 		}
 	}
 	from := scope.From

@@ -25,6 +25,8 @@ type Objective struct {
 	// step was taken or is overdue. Within counts those that were covered, or in time.
 	Of     int `json:"of"`
 	Within int `json:"within"`
+	// ByResolution counts those of Within that nobody acknowledged, and that were resolved in time.
+	ByResolution int `json:"by_resolution,omitempty"`
 }
 
 // Met reports whether the objective was measured, and kept.
@@ -32,7 +34,8 @@ func (o Objective) Met() bool {
 	return o.Of > 0 && float64(o.Within)/float64(o.Of) >= cmp.Or(o.Share, 1)
 }
 
-func objectivesOf(t *Target, scope Scope) []Objective {
+func (l *Log) objectives() []Objective {
+	t, scope := &l.target, l.scope
 	var objectives []Objective
 	var share float64
 	var goals [3]time.Duration
@@ -61,6 +64,9 @@ func objectivesOf(t *Target, scope Scope) []Objective {
 			step := [...]*Step{i.Notified, cmp.Or(i.Acknowledged, i.Resolved), i.Resolved}[n]
 			if step != nil && step.At.Sub(i.OpenedAt) <= goals[n] {
 				o.Of, o.Within = o.Of+1, o.Within+1
+				if name == Acknowledge && i.Acknowledged == nil && l.assessed {
+					o.ByResolution++
+				}
 			} else if step != nil || scope.Made.Sub(i.OpenedAt) > goals[n] {
 				o.Of++
 			}

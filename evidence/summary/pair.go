@@ -17,6 +17,8 @@ type Pair struct {
 	Probes int `json:"probes"`
 	// Leaks counts the leak findings between the two.
 	Leaks int `json:"leaks"`
+	// SameAccount is set for two tenants that no config of the period takes for strangers.
+	SameAccount bool `json:"same_account,omitempty"`
 }
 
 type pairs struct{ tenants []*tenant }

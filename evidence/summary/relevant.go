@@ -82,8 +82,11 @@ func risksIn(events []*ledger.Event, scope Scope) map[*ledger.Event]bool {
 // something that it would otherwise show as lasting, and every reset of the keys.
 func Needed(events, held []*ledger.Event, scope Scope) map[int64]bool {
 	needed := map[int64]bool{}
+	resolvedAt := map[ledger.Time]bool{} // A removal at that moment was the cause.
 	for _, e := range Relevant(events, scope) {
-		needed[e.ID] = true
+		if needed[e.ID] = true; canary.EventType(e.Type) == canary.Resolved {
+			resolvedAt[e.At] = true
+		}
 	}
 	incidents, silences, accepted := map[int64]bool{}, map[string]bool{}, map[string]bool{}
 	for _, e := range held {
@@ -101,6 +104,8 @@ func Needed(events, held []*ledger.Event, scope Scope) map[int64]bool {
 			needed[e.ID] = needed[e.ID] || silences[e.Get("silence_id")]
 		case canary.AcceptanceWithdrawn:
 			needed[e.ID] = needed[e.ID] || accepted[e.Get("kind")]
+		case canary.TargetRemoved:
+			needed[e.ID] = needed[e.ID] || resolvedAt[e.At]
 		case canary.Resumed:
 			if e.At < scope.From {
 				resumed = e.ID
@@ -111,4 +116,8 @@ func Needed(events, held []*ledger.Event, scope Scope) map[int64]bool {
 	}
 	needed[resumed] = true
 	return needed
+}
+
+func removedAt(events []*ledger.Event, at ledger.Time) bool {
+	return slices.ContainsFunc(events, func(e *ledger.Event) bool { return e.At == at && canary.EventType(e.Type) == canary.TargetRemoved })
 }

@@ -6,6 +6,9 @@ package summary
 
 import "crosstalk/evidence/ledger"
 
+// Format is the number of the format that packs are now made in.
+const Format = 2
+
 // Scope is what a pack is of.
 type Scope struct {
 	// From and To are the starts of its first and last UTC days.
@@ -24,6 +27,12 @@ func (s Scope) End() ledger.Time { return s.To + ledger.Day }
 
 // Through is the end of as much of the period as had passed.
 func (s Scope) Through() ledger.Time { return max(s.From, min(s.End(), s.Made)) }
+
+// Begun reports whether the period had begun when the pack was made.
+func (s Scope) Begun() bool { return s.From <= s.Made }
+
+// Ended reports whether the period was over when the pack was made.
+func (s Scope) Ended() bool { return s.End() <= s.Made }
 
 // Days counts the period's days that had begun.
 func (s Scope) Days() int { return int((s.Through() - s.From + ledger.Day - 1) / ledger.Day) }
@@ -53,6 +62,8 @@ const (
 	LowCoverage    Shortfall = "low_coverage"    // Below the objective, or DefaultCoverage without one.
 	NoLongPrompts  Shortfall = "no_long_prompts" // No round with long prompts could see a leak.
 	BandBlind      Shortfall = "band_blind"      // Every probe of some length was blind.
+	BandUntried    Shortfall = "band_untried"    // No deep round was whole, and some length was never probed.
+	BandWrong      Shortfall = "band_wrong"      // At some length the only answers were wrong ones.
 	ControlMissed  Shortfall = "control_missed"  // A control was answered and not caught.
 	BlindIncident  Shortfall = "blind_incident"  // An incident of blindness lasted over a day, or is unresolved.
 	RecordsExpired Shortfall = "records_expired" // Retention has deleted records of the period, or reached its incidents.
@@ -63,8 +74,12 @@ const DefaultCoverage = 0.95
 
 // Summary is summary.json.
 type Summary struct {
-	Scope  Scope  `json:"scope"`
-	Result Result `json:"result"`
+	// Format is zero for format 1, which also lacks every field that may be omitted.
+	Format int   `json:"format,omitempty"`
+	Scope  Scope `json:"scope"`
+	// Unfinished is set if the period was not over when the pack was made.
+	Unfinished bool   `json:"unfinished,omitempty"`
+	Result     Result `json:"result"`
 	Totals
 	Targets []*Target `json:"targets"`
 	// Administration is what concerns no one target.
@@ -96,6 +111,8 @@ type Rounds struct {
 	Missed    int `json:"missed"`
 	// Sighted counts the completed ones that could have seen a leak.
 	Sighted int `json:"sighted"`
+	// Fumbled counts those of the sighted whose record says blind, for a few wrong answers alone.
+	Fumbled int `json:"fumbled,omitempty"`
 }
 
 // Probes counts probes. Total is the sum of the rest.
@@ -148,6 +165,10 @@ type Target struct {
 	FirstFindings map[string]string `json:"first_findings"`
 	Incidents     []*Incident       `json:"incidents"`
 	Objectives    []Objective       `json:"objectives"`
+	// ExcludedAbove is set if every config of the period left longer prompts out.
+	ExcludedAbove int               `json:"excluded_above,omitempty"`
+	Topics        map[Topic]Support `json:"topics,omitempty"`
+	Concerns      []Concern         `json:"concerns,omitempty"`
 	Activity
 }
 

@@ -109,11 +109,11 @@ func TestEveryGapHasItsReasonAndTotalsReconcile(t *testing.T) {
 		round("short", start+4*hour, "skipped", "", "Paused."), round("short", start+5*hour, "completed", "blind", "Key refused."),
 		event(start+22*hour, "target_removed", 0, ""))...)
 	want := []Gap{
-		{"short", start + 2*hour, start + 3*hour, "missed", "Down.", 2},
-		{"short", start + 4*hour, start + 4*hour, "skipped", "Paused.", 1},
-		{"short", start + 5*hour, start + 5*hour, "blind", "Key refused.", 1},
-		{"short", start + 9*hour, start + 13*hour, Unrecorded, causeReasons[Unrecorded], 3},
-		{"", start + 22*hour, start + 24*hour, Unserved, causeReasons[Unserved], 0},
+		{"short", start + 2*hour, start + 3*hour, "missed", "Down.", 2, 0},
+		{"short", start + 4*hour, start + 4*hour, "skipped", "Paused.", 1, 0},
+		{"short", start + 5*hour, start + 5*hour, "blind", "Key refused.", 1, 0},
+		{"short", start + 9*hour, start + 13*hour, Unrecorded, causeReasons[Unrecorded], 3, 0},
+		{"", start + 22*hour, start + 24*hour, Unserved, causeReasons[Unserved], 0, 0},
 	}
 	if !reflect.DeepEqual(got.Gaps, want) {
 		t.Errorf("gaps = %+v\nwant %+v", got.Gaps, want)
@@ -132,7 +132,7 @@ func TestIncidentIsFollowedPastThePeriodAndHeldToItsObjectives(t *testing.T) {
 	if text := fmt.Sprint(i.Notified.Seconds, i.Notified.By, i.Acknowledged.Seconds, i.Resolved.Seconds, i.Resolution, i.Verified); text != "2pager900 10800fixedtrue" {
 		t.Errorf("incident = %s", text)
 	}
-	want := []Objective{{Coverage, 0.9, 0, 25, 25}, {Acknowledge, 0, 900, 1, 1}, {Resolve, 0, 3600, 1, 0}}
+	want := []Objective{{Coverage, 0.9, 0, 25, 25, 0}, {Acknowledge, 0, 900, 1, 1, 0}, {Resolve, 0, 3600, 1, 0, 0}}
 	if !slices.Equal(got.Objectives, want) || !want[1].Met() || want[2].Met() || (Objective{}).Met() {
 		t.Errorf("objectives = %+v, want %+v", got.Objectives, want)
 	}
@@ -156,7 +156,7 @@ func TestWhatWasStillInForceIsListed(t *testing.T) {
 func TestPairCountsOnlyRepliesAfterTheDonorsMarker(t *testing.T) {
 	got := sum(t, oneDay, probe(start, "alpha", "pass", 512), probe(start+1, "bravo", "leak", 512), probe(start+2, "bravo", "blind", 512),
 		&ledger.Finding{Common: ledger.Common{At: start + 1}, Kind: "cross_tenant_leak", Tenant: "bravo", DonorTenant: "alpha"})
-	want := []Pair{{"alpha", "alpha", 0, 0}, {"alpha", "bravo", 1, 1}, {"bravo", "alpha", 0, 0}, {"bravo", "bravo", 0, 0}}
+	want := []Pair{{"alpha", "alpha", 0, 0, false}, {"alpha", "bravo", 1, 1, false}, {"bravo", "alpha", 0, 0, false}, {"bravo", "bravo", 0, 0, false}}
 	if !slices.Equal(got.Pairs, want) {
 		t.Errorf("pairs = %+v, want %+v", got.Pairs, want)
 	}

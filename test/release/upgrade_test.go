@@ -137,6 +137,9 @@ func (in installation) wantKept(target string, state *canary.State, was known) {
 func TestProbingAndTheLedgerGoOn(t *testing.T) {
 	eachInstallation(t, func(in installation) {
 		old := in.verify("pack")
+		if len(old.Notices) > 0 {
+			in.Errorf("release 1's reports were not laid out again as they were: %q", old.Notices)
+		}
 		s, ctx, began := in.open(), in.Context(), time.Now()
 		now := func() time.Time { return in.StoppedAt.Add(5*time.Minute + time.Since(began)) }
 		prober, err := round.NewProber(in.config().Targets[0])
@@ -160,7 +163,7 @@ func TestProbingAndTheLedgerGoOn(t *testing.T) {
 			in.Errorf("the first round is %+v, and leaves the target %+v; want both to pass", r, summary.Standing)
 		}
 
-		_, err = evidence.Write(ctx, s, evidence.Options{From: in.StoppedAt.AddDate(0, 0, -1), To: now()}, filepath.Join(in.dir, "new"))
+		_, err = evidence.Write(ctx, s, evidence.Options{From: time.Unix(0, 0), To: now()}, filepath.Join(in.dir, "new"))
 		must(in, err)
 		if got, least := in.verify("new").Records, old.Records+r.Probes; got < least {
 			in.Errorf("the new pack has %d records, want the old ones and the round's: at least %d", got, least)
