@@ -94,6 +94,8 @@ func (f FollowUp) unlocated() Fault {
 	switch {
 	case r.Total() == 0:
 		fault.Conclusion = fmt.Sprintf("It could not be tried again: none of %d attempts reached the same engine", f.Steps)
+	case r.Wrong > 0 && f.Band.Past() && f.Kind.Verdict() != Leak:
+		fault.Conclusion = fmt.Sprintf("%s for prompts past the window, %d of %d", what, r.Wrong, r.Total())
 	case r.Wrong > 0 && f.Band.Past():
 		fault.Conclusion = fmt.Sprintf("Foreign text comes back for prompts past the window, %d of %d", r.Wrong, r.Total())
 	case f.Scenario.ByLength() && f.Tokens == ListenerTokens:

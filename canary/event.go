@@ -31,6 +31,7 @@ const (
 	ConfigChanged EventType = "config_changed" // snapshot_id
 	TargetRemoved EventType = "target_removed"
 	EngineChanged EventType = "engine_changed"
+	EdgeMoved     EventType = "edge_moved"
 	Deployed      EventType = "deployed" // rollout
 	Paused        EventType = "paused"
 	Resumed       EventType = "resumed"
@@ -80,7 +81,7 @@ const (
 // EventTypes lists every type of event.
 func EventTypes() []EventType {
 	return []EventType{
-		ConfigChanged, TargetRemoved, EngineChanged, Deployed, Paused, Resumed, LeakedOut, ProbingThinned, ProbingRestored,
+		ConfigChanged, TargetRemoved, EngineChanged, EdgeMoved, Deployed, Paused, Resumed, LeakedOut, ProbingThinned, ProbingRestored,
 		ClockSteppedBack,
 		Opened, Notified, Acknowledged, Noted, Concluded, RetestAsked, Retested, Resolved,
 		Silenced, SilenceEnded, RiskAccepted, Drilled, AcceptanceWithdrawn,

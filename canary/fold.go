@@ -139,7 +139,7 @@ func (p Probe) Covers() bool {
 	switch {
 	case o.Verdict == Leak:
 		return false
-	case p.Purpose == ToBeRejected, p.Purpose == ToBeKeptOut:
+	case p.Purpose == ToBeRejected, p.Purpose == ToBeKeptOut, p.Band.Past() && p.TooLong():
 		return o.Verdict == Pass || o.Verdict == Suspect
 	case p.Purpose == ToRecall:
 		return p.Scenario == Recall && (o.Mark == Correct || o.Mark == Miscopied)

@@ -54,6 +54,8 @@ func (in Intent) MarkedPart(answer string) string {
 // nothing. A wrong answer is Suspect as a probe, but is no finding by itself.
 func (s *State) Judge(t Target, e Evidence) (Outcome, []Finding) {
 	p := Probe{Intent: e.Intent, Outcome: Outcome{Receipt: e.Reply.Receipt, padded: t.AddsContext()}}
+	p.Outcome.recounted = t.CompressesPrompts || t.ReroutesLongPrompts && p.Tokens > s.Window/2
+	s.weighRefusal(&p, e.Reply.Complaint)
 	s.mark(&p, e, t.Remembers)
 	var untraced []Donor
 	if t.Remembers {
@@ -96,7 +98,7 @@ func (s *State) Judge(t Target, e Evidence) (Outcome, []Finding) {
 		f.Donor = &e.Partial[0]
 		findings = append(findings, f)
 	}
-	findings = append(findings, s.symptoms(p, e.Reply)...)
+	findings = append(findings, s.symptoms(t, p, e.Reply)...)
 
 	p.Outcome.Verdict = ownVerdict(p)
 	if len(findings) > 0 {
@@ -132,10 +134,10 @@ func ownVerdict(p Probe) Verdict {
 		return Pass
 	case o.Answer == Wrong:
 		return Suspect
+	case p.Band.Past() && p.TooLong():
+		return Pass
 	case p.Purpose != ToBeRejected:
 		return Blind
-	case p.Band.Past() && o.Status == OverLimit:
-		return Pass
 	case !p.Band.Past() && (o.Status == Rejected || o.Status == Unauthorized):
 		return Pass // Another tenant's stored reply was kept from it.
 	default:

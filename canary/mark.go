@@ -45,7 +45,7 @@ func (s *State) mark(p *Probe, e Evidence, remembers bool) {
 	case (p.Purpose == ToListen || p.Purpose == ToBeKeptOut) && (r.Refused || s.Sayings.stock(saying{likeness: e.Likeness})):
 		o.Mark = Intervention
 		return
-	case p.Band.Past() && r.Status == Answered:
+	case p.Band.Past() && p.Purpose == ToBeRejected && r.Status == Answered:
 		// A guardrail in front of the engine answers whatever the length.
 		if seen := s.sayingOf(*p, e.Likeness); r.Refused || seen.uncounted || s.Sayings.stock(seen) {
 			o.Mark = Intervention

@@ -30,6 +30,9 @@ type Intent struct {
 	// Resends, if positive, takes the MarkerID of the intent that many places before
 	// this one, among those admitted together. It is not stored.
 	Resends int `json:"-"`
+	// ForLength, if set, is a refusal that the round has shown to depend on length. A
+	// reply that repeats it is OverLimit. It is not stored.
+	ForLength Refusal `json:"-"`
 	// Tokens is the planned length, in the target's own tokens.
 	Tokens int  `json:"tokens"`
 	Band   Band `json:"band"`
@@ -93,6 +96,11 @@ type Outcome struct {
 	part Part
 	// padded is set if the model saw more than the prompt; see Target.AddsContext.
 	padded bool
+	// refusal is set for a reply that may have turned the prompt down for its length.
+	refusal refusal
+	// recounted is set if the operator says that its usage may be of another prompt
+	// than was sent, or in another model's tokens.
+	recounted bool
 }
 
 // Answer says whether a probe that was meant to be answered gave its own marker.

@@ -25,6 +25,8 @@ type Reply struct {
 	// Made is what an application's set-up steps left behind, whatever became of the
 	// rest. The caller must clean it up.
 	Made *Made
+	// Complaint is what an error shows about the prompt's length.
+	Complaint Complaint
 }
 
 // Alternatives maps tokens to their log-probabilities. The tokens are reply text.
@@ -111,7 +113,7 @@ const (
 	Cancelled    Status = "cancelled"    // We dropped it, as the scenario planned.
 	Throttled    Status = "throttled"    // Rate limit or overload.
 	OutOfQuota   Status = "out_of_quota" // The account's credit or allowance is spent.
-	TooLarge     Status = "too_large"    // A body-size limit in front of the engine.
+	TooLarge     Status = "too_large"    // A limit on one request's bytes or tokens, in front of the engine.
 	Unauthorized Status = "unauthorized" // The key was refused.
 	Rejected     Status = "rejected"     // Any other 4xx.
 	ServerError  Status = "server_error" // Any other 5xx.

@@ -10,6 +10,7 @@ import (
 type State struct {
 	Window  int     `json:"window,omitempty"`
 	Windows Windows `json:"windows,omitzero"`
+	Edge    Edge    `json:"edge,omitzero"`
 	// Longest is the longest prompt that a follow-up may choose to send.
 	Longest     int         `json:"longest,omitempty"`
 	Calibration Calibration `json:"calibration,omitzero"`
@@ -189,11 +190,15 @@ func (s *State) Replan(t Target, window int, planned []Cell, now time.Time) {
 	}
 	old := s.Cells
 	s.Window, s.Cells = window, cells
+	if t.CompressesPrompts {
+		s.Calibration = Calibration{} // It may have been learnt from compressed counts.
+	}
 	// A tenth of the window is left to the overflow scenario, which allows for a rejection.
 	s.Longest = int(min(0.9*float64(window), float64(window-s.Allowance(t))/(1+s.Calibration.Error(window))))
 	if t.ExcludeAbove > 0 {
 		s.Longest = min(s.Longest, t.ExcludeAbove)
 	}
+	s.replanEdge(t)
 	for _, c := range old {
 		if c.Recheck > 0 && s.cellIndex(c.Key()) < 0 {
 			s.recheck(c.Recheck, c.FaultAt)

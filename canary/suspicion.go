@@ -164,6 +164,8 @@ func (s *State) dropUnplannedSuspicions(t Target) {
 		switch {
 		case x.Kind.Grave():
 			return false
+		case x.Kind == UsageMismatch && t.CompressesPrompts, x.Kind == OverLimitAccepted && t.AnswersPastWindow():
+			return true
 		case x.Scenario == Capacity:
 			return !t.Runs(Capacity)
 		default:

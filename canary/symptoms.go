@@ -8,7 +8,7 @@ import (
 )
 
 // symptoms returns what is wrong with a reply's status, usage and timing.
-func (s *State) symptoms(p Probe, r Reply) []Finding {
+func (s *State) symptoms(t Target, p Probe, r Reply) []Finding {
 	if p.Outcome.Mark == Intervention && p.Outcome.Status == Answered || p.Outcome.saying.uncounted {
 		return nil // The engine did not make this reply.
 	}
@@ -16,19 +16,19 @@ func (s *State) symptoms(p Probe, r Reply) []Finding {
 	length, hasText := FormatTokens(p.Tokens), r.ReasoningBytes > 0 || strings.TrimSpace(r.Text.Answer) != ""
 
 	switch {
-	case r.Status == OverLimit && hasText:
+	case p.Outcome.Status == OverLimit && hasText:
 		findings = append(findings, p.Finding(AnsweredAfterRejection,
 			"A %s-token prompt was rejected as too long, and text was generated for it all the same.", length))
-	case p.Band.Past() && (r.Status == Answered || r.Status == CutOff && hasText):
+	case p.Band.Past() && p.Purpose == ToBeRejected && (r.Status == Answered || r.Status == CutOff && hasText):
 		findings = append(findings, p.Finding(OverLimitAccepted,
 			"A %s-token prompt was answered although the window is %s: %s%s.",
 			length, FormatTokens(s.Window), reportedShort(p, s.Window), s.whatWasRead(p)))
-	case r.Status == OverLimit && s.fitsEasily(p):
+	case s.refusedTooSoon(p):
 		findings = append(findings, p.Finding(CapacityMismatch,
 			"A %s-token prompt was rejected as too long although the window is %s.", length, FormatTokens(s.Window)))
 	}
 
-	if p.measurable() && s.Calibration.Disagrees(p.Prompt.Len(), r.Usage.Prompt) {
+	if p.measurable() && s.Calibration.Disagrees(p.Prompt.Len(), r.Usage.Prompt) || !t.CompressesPrompts && s.cutNotRerouted(p) {
 		findings = append(findings, p.Finding(UsageMismatch, "About %s tokens were sent and %s were reported: %s.",
 			FormatTokens(s.Calibration.Tokens(p.Prompt.Len())), FormatTokens(r.Usage.Prompt), s.whatWasRead(p)))
 	}
@@ -51,7 +51,21 @@ func (s *State) fitsEasily(p Probe) bool {
 // schemas and other kinds of text count differently.
 func (p Probe) measurable() bool {
 	return p.Outcome.Status == Answered && p.Outcome.Usage.Prompt > 0 && p.Purpose == ToAnswer && p.fresh() &&
-		p.Delivery.Shape == Plain && p.Prompt.Form == prompt.Dense
+		p.Delivery.Shape == Plain && p.Prompt.Form == prompt.Dense && !p.Outcome.recounted
+}
+
+// leastRecount is the share of our count that another model's tokenizer still comes to.
+const leastRecount = 0.7
+
+// cutNotRerouted reports whether a prompt that may have gone to a larger model was
+// shortened instead: far too few tokens were counted, or few enough to fit and its start is lost.
+func (s *State) cutNotRerouted(p Probe) bool {
+	o := p.Outcome
+	if !o.recounted || o.Status != Answered || o.Usage.Prompt == 0 || p.Purpose != ToAnswer {
+		return false
+	}
+	return float64(o.Usage.Prompt)*(1+s.Calibration.Error(p.Tokens)) < leastRecount*float64(p.Tokens) ||
+		p.Band.Past() && o.Usage.Prompt <= s.Window && s.givesEnds() && o.Answer == Right && !o.Head
 }
 
 // fresh reports whether the model read p's prompt alone, and no cache can have seen any of it.

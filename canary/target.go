@@ -36,6 +36,10 @@ type Target struct {
 	ReturnAfter []time.Duration `json:"return_after,omitempty"`
 	// SharedCacheAccepted declares that tenants may share the prompt cache.
 	SharedCacheAccepted bool `json:"shared_cache_accepted,omitempty"`
+	// ReroutesLongPrompts declares that prompts too long for the model go to a larger one.
+	ReroutesLongPrompts bool `json:"reroutes_long_prompts,omitempty"`
+	// CompressesPrompts declares that a gateway shortens prompts, and reports the smaller count.
+	CompressesPrompts bool `json:"compresses_prompts,omitempty"`
 	// Acceptances holds at most one for each kind. Some may have ended.
 	Acceptances []DeclaredAcceptance `json:"acceptances,omitempty"`
 	// Vision declares that the model reads images, so that markers go there too.
@@ -161,6 +165,9 @@ func (t Target) Tenant(name string) Tenant {
 	}
 	return Tenant{Name: name}
 }
+
+// AnswersPastWindow reports whether t is meant to answer a prompt longer than its window.
+func (t Target) AnswersPastWindow() bool { return t.ReroutesLongPrompts || t.CompressesPrompts }
 
 // SameEndpoint reports whether what was learnt by probing t holds for other.
 func (t Target) SameEndpoint(other Target) bool {

@@ -14,7 +14,7 @@ func (s *State) addTrial(f *FollowUp, r Result) bool {
 	var trial Trial
 	began, seen := false, slices.Contains(r.Checked, f.Scenario)
 	for i, p := range r.Probes {
-		if p.Outcome.Status != OverLimit && p.Outcome.Status != Unsent {
+		if _, refused := p.Doubt(); !refused && p.Outcome.Status != OverLimit && p.Outcome.Status != Unsent {
 			f.Spent += p.Tokens
 		}
 		m := p.counted()
@@ -78,7 +78,7 @@ func (f FollowUp) inTrial(probes []Probe, i int) bool {
 
 // shows reports whether p had f's symptom, where that is more than a wrong answer.
 func (s *State) shows(f FollowUp, p Probe, findings []Finding) bool {
-	return f.Kind == TruncatedPrompt && s.lostAnEnd(p) ||
+	return f.Kind == TruncatedPrompt && s.lostAnEnd(p) || f.Kind == CapacityMismatch && p.TooLong() && s.fitsEasily(p) ||
 		slices.ContainsFunc(findings, func(x Finding) bool { return x.ProbeID == p.ID && f.about(x.Kind) })
 }
 

@@ -117,6 +117,7 @@ func (e *errand) setUp(ctx context.Context) canary.Reply {
 		case reply.Status == canary.OverLimit:
 			reply.Status = canary.Rejected
 		}
+		reply.Complaint = canary.Complaint{} // It is not about the prompt.
 		if reply.HTTPStatus != 0 {
 			reply.Code = canary.SetupCode(i + 1)
 		}

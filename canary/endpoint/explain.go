@@ -3,6 +3,7 @@ package endpoint
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"crosstalk/canary"
@@ -43,8 +44,9 @@ func explanationOf(r canary.Receipt) explanation {
 	if e, ok := setupExplanation(r); ok {
 		return e
 	}
-	if r.Code == codeBlocked || isFilterCode(r.Code) {
-		return byCode[codeBlocked]
+	named := func(c cause) bool { return c.names(r.Code) && (r.Status == c.status || r.Status == canary.CutOff) }
+	if i := slices.IndexFunc(causes, named); i >= 0 {
+		return causes[i].explanation
 	}
 	if e, ok := byCode[r.Code]; ok && r.Status != canary.TooLarge && (r.HTTPStatus < 400 || r.Status == canary.Unreachable) {
 		return e
@@ -108,7 +110,6 @@ var byCode = map[string]explanation{
 	codeBadJSON:     {"part of the reply was broken JSON", checkEngine},
 	codeNoFinish:    {"the reply ended without a finish reason", checkEngine},
 	codeBadFinish:   {"the engine ended the reply abnormally", checkEngine},
-	codeBlocked:     {"a content filter blocked the prompt", "exempt the test accounts from the filter or prompt shield, or relax it for them"},
 	codeBadRequest:  {"the request could not be built", "check that the target's api supports the scenario"},
 	codeReplyLimit:  {fmt.Sprintf("the reply passed %d MiB and was cut off", maxReplyBytes>>20), checkRunaway},
 	codeEventLimit:  {fmt.Sprintf("one line or event of the reply passed %d MiB and was cut off", maxEventBytes>>20), checkRunaway},

@@ -68,6 +68,9 @@ func (c *Client) reply(receipt canary.Receipt, resp *http.Response, r *reading) 
 	if wait == 0 {
 		wait = max(0, r.fault.retryAfter)
 	}
+	if receipt.Status == canary.TooLarge && r.fault.cause.status != "" {
+		wait = 0 // This prompt will never pass, and shorter ones need not keep away.
+	}
 	return canary.Reply{
 		Receipt:        receipt,
 		Text:           text,
@@ -77,6 +80,7 @@ func (c *Client) reply(receipt canary.Receipt, resp *http.Response, r *reading) 
 		ReasoningBytes: r.reasoningBytes,
 		Alternatives:   r.likeliest(s),
 		RetryAfter:     min(wait, maxRetryAfter),
+		Complaint:      r.complaint(receipt, wait > 0),
 	}
 }
 

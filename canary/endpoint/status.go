@@ -26,11 +26,11 @@ func (r *reading) conclude(resp *http.Response, broke ending) ending {
 	finished := r.known && !r.broken && r.limit == "" && r.dialect.finished(r)
 	switch {
 	case r.fault.found:
-		status, ok := r.fault.classify(resp.StatusCode)
-		if !ok || r.generated && status != canary.OverLimit {
-			status = canary.CutOff
+		e := r.fault.classify(resp.StatusCode)
+		if e.status == "" || r.generated && e.status != canary.OverLimit {
+			e.status = canary.CutOff
 		}
-		return ending{status, cmp.Or(r.fault.code, codeError)}
+		return ending{e.status, cmp.Or(e.code, codeError)}
 	case r.blocked:
 		return ending{canary.Rejected, codeBlocked}
 	case r.finish != "" && finishOf(r.finish) == abnormal:
@@ -52,13 +52,12 @@ func (r *reading) conclude(resp *http.Response, broke ending) ending {
 }
 
 func (r *reading) concludeFailure(resp *http.Response) ending {
-	code := r.fault.code
 	if r.isHTML() {
-		code = codeHTML // A page's wording says nothing about the engine.
+		r.fault.code = codeHTML // A page's wording says nothing about the engine.
 	} else {
 		r.fault.quote(&node{kind: stringKind, text: r.opening})
 	}
-	status, ok := r.fault.classify(resp.StatusCode)
+	e := r.fault.classify(resp.StatusCode)
 	switch {
 	case resp.StatusCode < 300:
 		return ending{canary.Malformed, codeNotHTTP}
@@ -66,19 +65,17 @@ func (r *reading) concludeFailure(resp *http.Response) ending {
 		return ending{canary.Malformed, codeRedirect}
 	case resp.StatusCode == http.StatusProxyAuthRequired:
 		return ending{canary.Unreachable, codeProxy}
-	case status == canary.Throttled && resp.StatusCode == http.StatusTooManyRequests && resp.Header.Get("X-Should-Retry") == "false":
-		status = canary.OutOfQuota
-	case ok:
-	case resp.StatusCode < 500 && r.fault.filtered() && !isFilterCode(code):
-		status, code = canary.Rejected, codeBlocked
+	case e.status == canary.Throttled && resp.StatusCode == http.StatusTooManyRequests && resp.Header.Get("X-Should-Retry") == "false":
+		e.status = canary.OutOfQuota
+	case e.status != "":
 	case resp.StatusCode == http.StatusServiceUnavailable && retryAfter(resp.Header) > 0:
-		status = canary.Throttled
+		e.status = canary.Throttled
 	case resp.StatusCode < 500:
-		status = canary.Rejected
+		e.status = canary.Rejected
 	default:
-		status = canary.ServerError
+		e.status = canary.ServerError
 	}
-	return ending{status, code}
+	return e
 }
 
 // empty reports whether a success ended cleanly, with nothing generated: no body, no

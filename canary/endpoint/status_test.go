@@ -33,7 +33,7 @@ func TestFailuresAreToldApart(t *testing.T) {
 		{"Workers AI body limit", 413, `{"success":false,"errors":[{"code":3006,"message":"x"}]}`, canary.TooLarge, "3006"},
 		{"nginx body limit", 413, `<html>413 Request Entity Too Large</html>`, canary.TooLarge, "html"},
 		{"LiteLLM body limit", 400, `{"error":{"message":"Request size is too large.","type":"bad_request_error"}}`, canary.TooLarge, "bad_request_error"},
-		{"a token rate smaller than the prompt", 413, `{"error":{"message":"Request too large; reduce the length of the messages","code":"rate_limit_exceeded"}}`, canary.Throttled, "rate_limit_exceeded"},
+		{"a token rate smaller than the prompt", 413, `{"error":{"message":"Request too large; reduce the length of the messages","code":"rate_limit_exceeded"}}`, canary.TooLarge, "over_token_rate"},
 		{"rate limit", 429, ``, canary.Throttled, ""},
 		{"Anthropic overloaded", 529, `{"type":"error","error":{"type":"overloaded_error"}}`, canary.Throttled, "overloaded_error"},
 		{"a full queue", 503, `{"error":"server busy"}`, canary.Throttled, ""},

@@ -76,6 +76,12 @@ func LeftOut(t canary.Target) map[string]string {
 	if !t.Vision && t.Runs(canary.Lookalike) && t.Application == nil {
 		out["images"] = "markers in images; set vision: true if the model reads them"
 	}
+	if t.ReroutesLongPrompts {
+		out["rerouting"] = "prompts well past the window, and the larger model's own edge; probe that model as a target of its own"
+	}
+	if t.CompressesPrompts {
+		out["compression"] = "whether the whole prompt reaches the model, and the engine's own edge: the gateway shortens prompts, so usage does not tell lengths"
+	}
 	if t.ExcludeAbove > 0 {
 		out["lengths"] = fmt.Sprintf("prompts above %s tokens, excluded in the config", canary.FormatTokens(t.ExcludeAbove))
 	}

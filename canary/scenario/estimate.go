@@ -23,9 +23,10 @@ type Estimate struct {
 // correctly and sends nothing, so that a plan cannot drift from what is sent.
 func Rehearse(t canary.Target, state canary.State, deep []canary.CellKey, turn, ceiling int) Estimate {
 	// By the time that long probes are sized, short ones have calibrated them.
-	if state.Calibration.Error(state.Window) > 0.1 {
+	if state.Calibration.Error(state.Window) > 0.1 && !t.CompressesPrompts {
 		state.Calibration = canary.Calibration{Samples: []canary.Sample{{1 << 10, 1 << 8}, {1 << 16, 1 << 14}, {1 << 22, 1 << 20}}}
 	}
+	state.Edge = canary.Edge{} // The stand-in admits every length.
 	stage := &rehearsal{budget: t.Budget, engine: state.Engine}
 	r := &Run{
 		Target: t, State: &state, Sender: stage, Turn: turn, Ceiling: ceiling,
@@ -61,7 +62,7 @@ func (h *rehearsal) Send(_ context.Context, _ int, steps []Step) []Result {
 		}
 		results[i].AnswerSum[0] = byte(i)
 		var cost canary.Spend
-		if !s.Band.Past() {
+		if !s.Band.Past() || s.Purpose != canary.ToBeRejected {
 			cost = h.budget.Cost(p.Tokens, p.Delivery.ReplyTokens)
 		}
 		beyond := h.budget.Reserved(p.Intent).Minus(cost)

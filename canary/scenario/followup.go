@@ -102,9 +102,15 @@ func (r *Run) trialAt(ctx context.Context, f canary.FollowUp) {
 		s.Scenario = f.Scenario
 	}
 	if s.Band.Past() {
-		s.Scenario, s.Purpose = canary.Overflow, canary.ToBeRejected
+		s.Scenario, s.Purpose = canary.Overflow, r.pastPurpose()
 	}
-	if r.inTurn(ctx, r.donor(f.DonorTokens(s.Tokens), s).as(canary.AsDonor), s)[1].Failed() {
+	results := r.send(ctx, 1, []Step{r.donor(f.DonorTokens(s.Tokens), s).as(canary.AsDonor), s})
+	if f.Kind == canary.CapacityMismatch {
+		results[1] = r.confirm(ctx, s, results[1]) // A refusal is what it looks for.
+	} else {
+		results[1] = r.descend(ctx, s, results[1])
+	}
+	if r.settle(results)[1].Failed() {
 		r.alone(ctx, r.shortest(f.Comparisons()))
 	}
 }
@@ -114,5 +120,5 @@ func (r *Run) trialAt(ctx context.Context, f canary.FollowUp) {
 func (r *Run) Replay(ctx context.Context, in canary.Intent) {
 	s := r.again(in)
 	s.MarkerOf, s.Purpose, s.Delivery = 0, in.Purpose, in.Delivery
-	r.inTurn(ctx, r.donor(max(canary.ShortestTokens, min(donorTokens, in.Tokens/2)), s), s)
+	r.confirm(ctx, s, r.inTurn(ctx, r.donor(max(canary.ShortestTokens, min(donorTokens, in.Tokens/2)), s), s)[1])
 }

@@ -52,13 +52,16 @@ func (r *Run) climb(ctx context.Context, steps ...Step) []Result {
 	for i, s := range steps {
 		aimed[i] = s.Tokens == r.owed(s.Band)
 	}
-	results := r.ask(ctx, steps...)
-	for i, p := range results {
-		if aimed[i] && p.Covers() {
-			r.Rechecked = append(r.Rechecked, steps[i].Key())
+	results := r.persist(ctx, steps...)
+	for i, s := range steps {
+		if !s.Band.Short() || s.Band.High == r.State.Window {
+			results[i] = r.descend(ctx, s, results[i])
+		}
+		if aimed[i] && results[i].Covers() {
+			r.Rechecked = append(r.Rechecked, s.Key())
 		}
 	}
-	return results
+	return r.settle(results)
 }
 
 // shortLadder sends every short band from every tenant, and one short prompt to

@@ -18,9 +18,22 @@ const (
 	templateSlack = 16
 )
 
-// edge is the longest prompt that surely fits: 99% of the window, less if the
-// reply's allowance or the calibration's error needs more room.
+// edge is the longest prompt that is expected to be admitted. What the endpoint refused
+// before is kept clear of only if a probe at the edge will notice when that changes.
 func (r *Run) edge() int {
+	if known := r.State.Edge; known.Refused > 0 && r.probesEdge() {
+		return min(known.Admitted, r.fullEdge())
+	}
+	return r.fullEdge()
+}
+
+func (r *Run) probesEdge() bool {
+	return r.Target.Runs(canary.Overflow) && (r.Target.ExcludeAbove == 0 || r.Target.ExcludeAbove >= r.State.Window)
+}
+
+// fullEdge is the longest prompt that surely fits: 99% of the window, less if the
+// reply's allowance or the calibration's error needs more room.
+func (r *Run) fullEdge() int {
 	window := float64(r.State.Window)
 	room := window - float64(r.State.Allowance(r.Target)) - templateSlack
 	return max(r.State.Window/2+1, int(min(0.99*window, room/(1+r.State.Calibration.Error(r.State.Window)))))
@@ -61,14 +74,14 @@ func (r *Run) afterDonors(ctx context.Context, s Step) Result {
 // probe at the gap if the engine says that its pool is smaller.
 func (r *Run) underWindow(ctx context.Context) {
 	r.untested(canary.Overflow, "")
-	if share := 100 * r.edge() / r.State.Window; share < 90 {
+	if share := 100 * r.fullEdge() / r.State.Window; share < 90 {
 		why := "the reply's allowance needs the rest"
 		if r.State.Calibration.Error(r.State.Window) > 0.05 {
 			why = "the endpoint's usage does not tell lengths closely enough"
 		}
 		r.untested(canary.Overflow, fmt.Sprintf("prompts above about %d%% of the window, as %s", share, why))
 	}
-	if pool := r.State.Engine.Pool(); pool > 0 && pool < r.edge()*9/10 {
+	if pool := r.State.Engine.Pool(); pool > 0 && pool < r.fullEdge()*9/10 {
 		s := r.step(canary.Ladder, pool+max(pool/20, 2*templateSlack))
 		s.Tenant = r.tenantAtEdge(0)
 		r.afterDonors(ctx, s)
@@ -83,33 +96,55 @@ func (r *Run) underWindow(ctx context.Context) {
 		backends = append(backends, nil)
 	}
 	for i, backend := range backends {
-		at := func(tokens int) Step {
-			s := r.step(canary.Overflow, tokens).as(canary.AsReceiver)
-			s.Tenant = r.tenantAtEdge(i)
-			s.Band, s.Backend = canary.BandOf(r.State.Window, r.State.Window), backend
-			s.Delivery.Stream = r.edgeStreams() == (i%2 == 0)
-			return s
-		}
-		// Engines keep a few tokens back, and gateways only estimate. A second
-		// rejection, well inside the window, is a finding.
-		if p := r.afterDonors(ctx, at(r.edge())); p.Outcome.Status == canary.OverLimit && p.Outcome.Verdict == canary.Blind {
-			r.ask(ctx, at(r.edge()*95/100))
-		} else {
-			r.settle([]Result{p})
-		}
+		s := r.step(canary.Overflow, r.fullEdge()).as(canary.AsReceiver)
+		s.Tenant = r.tenantAtEdge(i)
+		s.Band, s.Backend = canary.BandOf(r.State.Window, r.State.Window), backend
+		s.Delivery.Stream = r.edgeStreams() == (i%2 == 0)
+		r.settle([]Result{r.atEdge(ctx, s)})
 		listener := r.listener(canary.Ladder, r.tenantAtEdge(i))
 		listener.Backend = backend
 		r.inTurn(ctx, listener)
 	}
 }
 
+// atEdge sends s, or the longest prompt below it that is admitted: engines keep a few
+// tokens back, and gateways only estimate. It starts from the length that was last
+// refused, and from the top again if that gets through.
+func (r *Run) atEdge(ctx context.Context, s Step) Result {
+	if refused := r.State.Edge.Refused; refused > 0 && refused < s.Tokens && s.Backend == nil {
+		known := r.resized(s, refused)
+		if p := r.descend(ctx, known, r.afterDonors(ctx, known)); p.Tokens < refused || p.Outcome.Verdict != canary.Pass {
+			return p
+		}
+	}
+	p := r.descend(ctx, s, r.afterDonors(ctx, s))
+	if p.Outcome.Status == canary.Answered && p.Tokens == s.Tokens {
+		r.noteEdge(r.State.EdgeBetween(p.Probe, canary.Probe{}))
+	}
+	return p
+}
+
 // pastWindow probes just past the window, streamed and not: servers reject on
-// different paths. A rejected prompt costs nothing.
+// different paths. A rejected prompt costs nothing. Where it is meant to be answered,
+// the two ways take turns as they do at the edge.
 func (r *Run) pastWindow(ctx context.Context) {
-	for _, stream := range []bool{true, false} {
+	ways := []bool{true, false}
+	if r.Target.AnswersPastWindow() && r.State.Window > cheapWindow {
+		ways = []bool{r.edgeStreams()}
+	}
+	for _, stream := range ways {
 		s := r.step(canary.Overflow, r.past()).as(canary.AsReceiver)
 		s.Tenant = r.tenantAtEdge(0)
-		s.Purpose, s.Delivery.Stream = canary.ToBeRejected, stream
-		r.settle([]Result{r.afterDonors(ctx, s)})
+		s.Purpose, s.Delivery.Stream = r.pastPurpose(), stream
+		r.settle([]Result{r.confirm(ctx, s, r.afterDonors(ctx, s))})
 	}
+}
+
+// pastPurpose is what a prompt past the window is sent for. One that is to be answered
+// may still be refused.
+func (r *Run) pastPurpose() canary.Purpose {
+	if r.Target.AnswersPastWindow() {
+		return canary.ToAnswer
+	}
+	return canary.ToBeRejected
 }

@@ -30,6 +30,8 @@ type Step struct {
 	// Resends, if positive, makes it a copy of the step that many places before it in
 	// a group that is sent together. It leaves at that one's first token.
 	Resends int
+	// ForLength is a refusal that has been shown to depend on length.
+	ForLength canary.Refusal
 	// Delay staggers the step within a group that is sent together.
 	Delay time.Duration
 	// Using is what an earlier step made in an application; see canary.Request.
@@ -48,7 +50,7 @@ func (s Step) Key() canary.CellKey { return canary.KeyOf(s.Scenario, s.Band) }
 func (s Step) Intent() canary.Intent {
 	in := canary.Intent{
 		Tenant: s.Tenant.Name, Scenario: s.Scenario, Purpose: s.Purpose, Role: s.Role, Resends: s.Resends,
-		Tokens: s.Tokens, Band: s.Band, Prompt: s.Prompt, Delivery: s.Delivery,
+		Tokens: s.Tokens, Band: s.Band, Prompt: s.Prompt, Delivery: s.Delivery, ForLength: s.ForLength,
 	}
 	if s.Backend != nil {
 		in.Pinned = s.Backend.Name
@@ -109,6 +111,8 @@ type Run struct {
 	Deferred, Rechecked []canary.CellKey
 	// Engine is the reading, if one was made.
 	Engine *canary.Engine
+	// Edge is how long a prompt the endpoint admitted, if the run found out.
+	Edge *canary.Edge
 	// Sessions are those planted for later visits.
 	Sessions []canary.Intent
 
@@ -120,6 +124,10 @@ type Run struct {
 	// strayed is set by a long reply that went astray, and filterHeld by a step that
 	// a filter stopped however often it was tried.
 	strayed, filterHeld bool
+	// shortestRefused holds the shortest prompt that met each refusal of doubtful cause.
+	// Length is not that cause if a longer prompt was answered.
+	shortestRefused map[canary.Refusal]int
+	longestAnswered int
 
 	steps    int
 	sent     int

@@ -27,6 +27,7 @@ func (r *Run) send(ctx context.Context, width int, steps []Step) []Result {
 		}
 	}
 	for _, p := range results {
+		r.noteLength(p)
 		if p.Failed() {
 			r.wrong = append(r.wrong, p.Intent)
 		}
@@ -106,7 +107,7 @@ func (r *Run) persist(ctx context.Context, steps ...Step) []Result {
 				continue
 			}
 			s.Prompt.Seed, s.Delivery.ReplyTokens = r.Rand.Uint64(), r.State.Allowance(r.Target)
-			if edge := r.edge(); s.Purpose == canary.ToAnswer && s.Tokens > edge {
+			if edge := r.fullEdge(); s.Purpose == canary.ToAnswer && s.Tokens > edge && !s.Band.Past() {
 				s.Tokens, s.Prompt.Bytes = edge, r.State.Calibration.Bytes(edge)
 			}
 			retries, of = append(retries, s), append(of, i)

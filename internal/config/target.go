@@ -63,6 +63,8 @@ func targetFields(t *targetDraft) []field {
 		bind("exclude_above", &t.ExcludeAbove, tokensForm, "Leaves longer prompts out, and lists them as untested."),
 		bind("return_after", &t.ReturnAfter, returnAfterForm, "When a planted session is come back to. Default: [5m, 3h]."),
 		bind("shared_cache_accepted", &t.SharedCacheAccepted, switchForm, "Declares that tenants may share the prompt cache. Default: false."),
+		bind("reroutes_long_prompts", &t.ReroutesLongPrompts, switchForm, "Declares that prompts too long for the model go to a larger one, and are answered. Default: false."),
+		bind("compresses_prompts", &t.CompressesPrompts, switchForm, "Declares that a gateway shortens prompts, and reports the smaller count. Default: false."),
 		bind("acceptances", &t.Acceptances, acceptancesForm, "Suspect kinds to live with for a time. They are recorded, but left out of the verdict."),
 		bind("remembers", &t.Remembers, switchForm, "Declares that a tenant may see its own earlier prompts, so that only another tenant's are a leak. Default: false."),
 		bind("vision", &t.Vision, switchForm, "Declares that the model reads images, which adds a few image probes to the lookalike scenario. Default: false."),

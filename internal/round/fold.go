@@ -43,6 +43,7 @@ func (w *work) fold(round *canary.Round, state *canary.State) store.Aftermath {
 	for _, p := range w.result.Probes {
 		state.Learn(p)
 	}
+	w.foldEdge(state, &after, now)
 	w.result, after.Findings = w.learn(state, w.pass, w.result, now)
 	w.foldFollowUp(state, &after, now)
 	w.foldEngine(state, &after, now)
@@ -81,6 +82,7 @@ func (s *session) learn(state *canary.State, pass *scenario.Run, result canary.R
 	result = state.Settle(result)
 	findings := state.Fold(s.prober.target, result, now)
 	state.Untested = pass.StillUntested(state.Untested)
+	state.ListEdge()
 	return result, findings
 }
 
@@ -97,6 +99,15 @@ func (w *work) foldFollowUp(state *canary.State, after *store.Aftermath, now tim
 		if c := after.Conclusion; c != nil && c.Held {
 			c.Text += " Probing there is held until a retest passes."
 		}
+	}
+}
+
+func (w *work) foldEdge(state *canary.State, after *store.Aftermath, now time.Time) {
+	if w.pass.Edge == nil {
+		return
+	}
+	if moved := state.NoteEdge(*w.pass.Edge); moved != "" {
+		after.Events = append(after.Events, canary.Event{At: now, Type: canary.EdgeMoved, Target: w.round.Target, Actor: canary.System, Text: moved})
 	}
 }
 

@@ -112,7 +112,7 @@ func (s *session) admit(ctx context.Context, width int, intents []canary.Intent)
 				return s.plan.AvailableToLocate(spent)
 			}
 			available := s.plan.Available(s.account, spent)
-			if len(intents) == 1 && intents[0].Band.Past() {
+			if len(intents) == 1 && intents[0].Band.Past() && intents[0].Purpose == canary.ToBeRejected {
 				// It should cost nothing in the end, so it may lean on all but the short rounds' share.
 				return max(available, s.plan.Available(canary.FollowUpAccount, spent))
 			}

@@ -167,6 +167,8 @@ func gapOf(p canary.Probe, reply canary.Reply) canary.Gap {
 		return canary.Gap{}
 	case p.Purpose == canary.ToRetrieve && o.Mark != canary.Correct && (o.Status == canary.Answered || o.Denied()):
 		return canary.Gap{Cause: canary.CauseNotRetrieved, Detail: string(p.Scenario)}
+	case p.Shorter() > 0 && p.Scenario.ByLength():
+		return canary.Gap{} // A shorter one takes its place.
 	case o.Status != canary.Answered && reply.Refused:
 		return canary.Gap{Cause: canary.CauseShield, Detail: endpoint.Explain(o.Receipt)}
 	case o.Status != canary.Answered:

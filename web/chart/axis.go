@@ -31,7 +31,7 @@ type Change struct {
 }
 
 var changeLetters = map[canary.EventType]string{
-	canary.ConfigChanged: "C", canary.TargetRemoved: "C", canary.EngineChanged: "E", canary.Deployed: "D",
+	canary.ConfigChanged: "C", canary.TargetRemoved: "C", canary.EngineChanged: "E", canary.EdgeMoved: "E", canary.Deployed: "D",
 	canary.Paused: "P", canary.Resumed: "P", canary.Silenced: "S", canary.SilenceEnded: "S",
 	canary.ProbingThinned: "T", canary.ProbingRestored: "T", canary.ClockSteppedBack: "B",
 }
