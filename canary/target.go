@@ -75,9 +75,11 @@ type Target struct {
 
 // Tenant is one synthetic account on a target.
 type Tenant struct {
-	Name    string            `json:"name"`
-	Key     Secret            `json:"key,omitempty"`
-	Headers map[string]Secret `json:"headers,omitempty"`
+	Name string `json:"name"`
+	Key  Secret `json:"key,omitempty"`
+	// Credentials, if set, take the place of Key.
+	Credentials *Credentials      `json:"credentials,omitempty"`
+	Headers     map[string]Secret `json:"headers,omitempty"`
 	// Body holds extra top-level request fields, each as JSON text.
 	Body map[string]Secret `json:"body,omitempty"`
 	// Account names the provider account. Tenants that name the same one test

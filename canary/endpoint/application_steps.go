@@ -217,7 +217,7 @@ func (keeper) finished(*reading) bool { return true }
 
 // blankLogins hides the tokens that login steps were given.
 func (e *errand) blankLogins(reply *canary.Reply) {
-	var s secrets
+	var s secretSet
 	for _, name := range e.app.Kept(func(s canary.AppStep) bool { return s.Login }) {
 		s.add(textOf(decodeJSON(string(e.values[name]))))
 	}
@@ -283,7 +283,7 @@ func setupExplanation(r canary.Receipt) (explanation, bool) {
 }
 
 // addApplication adds the fixed strings of an application's steps, any of which may be a password.
-func (s *secrets) addApplication(app *canary.Application) {
+func (s *secretSet) addApplication(app *canary.Application) {
 	p := parser{maxValues: maxValues}
 	for _, step := range app.Steps() {
 		root, _, _ := p.parse(string(step.Body))

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"crosstalk/canary"
+	"crosstalk/internal/credential"
 )
 
 // call is a request as a format words it, in nobody's name yet.
@@ -63,7 +64,7 @@ func (c *Client) newRequest(ctx context.Context, cl call, tenant canary.Tenant, 
 	if backend != nil {
 		setHeaders(req, backend.Headers)
 	}
-	return req, c.credentialOf(tenant).authorize(req, cl.body)
+	return req, c.credentialOf(tenant).Authorize(req, cl.body)
 }
 
 func setHeaders(req *http.Request, headers map[string]canary.Secret) {
@@ -76,9 +77,24 @@ func setHeaders(req *http.Request, headers map[string]canary.Secret) {
 	}
 }
 
-// unbuilt says how a request ended that could not be made.
-func unbuilt(ctx context.Context, _ error) ending {
-	return cmp.Or(stopped(ctx), ending{canary.Unsent, codeBadRequest})
+// unbuilt says how a request ended that could not be made. One that lacked a token
+// is Unreachable, since Unauthorized would pass for the endpoint's own refusal.
+func unbuilt(ctx context.Context, err error) ending {
+	failure, noToken := errors.AsType[*credential.Error](err)
+	switch stop := stopped(ctx); {
+	case !noToken:
+		return cmp.Or(stop, ending{canary.Unsent, codeBadRequest})
+	case stop.status == canary.Interrupted:
+		return stop
+	case failure.Network != nil:
+		return ending{canary.Unreachable, credential.CodePrefix + unreached(failure.Network).code}
+	}
+	return ending{canary.Unreachable, failure.Code}
+}
+
+// lackedToken reports whether a request never left, for want of its tenant's token.
+func lackedToken(r canary.Receipt) bool {
+	return r.HTTPStatus == 0 && strings.HasPrefix(r.Code, credential.CodePrefix)
 }
 
 // do makes a call that is not a probe, and once more if a renewed credential may help.
@@ -94,7 +110,7 @@ func (c *Client) do(ctx context.Context, cl call, tenant canary.Tenant, backend 
 		if err != nil {
 			return nil, cmp.Or(stopped(ctx), unreached(err))
 		}
-		if renewed || !c.credentialOf(tenant).refused(resp.StatusCode, sentAt) {
+		if renewed || !c.credentialOf(tenant).Refused(resp.StatusCode, sentAt) {
 			return resp, ending{}
 		}
 		resp.Body.Close()

@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 
 	"crosstalk/canary"
+	"crosstalk/internal/credential"
 )
 
 // Client talks to one target. It is safe for concurrent use.
@@ -20,8 +21,10 @@ type Client struct {
 	target  canary.Target
 	format  format
 	dialect dialect
-	secrets *secrets
-	query   string
+	// credentials has those of the tenants that have no static key, by name.
+	credentials map[string]credential.Credential
+	secrets     *secrets
+	query       string
 	// kept reuses connections; single opens one for each request.
 	kept, single *http.Transport
 	// quirks is what this server has been seen to need.
@@ -66,7 +69,7 @@ func newClient(t canary.Target) (*Client, error) {
 	}
 	c := &Client{target: t, format: f, dialect: d, secrets: newSecrets(t), query: query.Encode(), kept: kept, single: single}
 	c.quirks.Store(uint32(f.quirks | knownQuirks(t)))
-	return c, nil
+	return c, c.openCredentials()
 }
 
 // Close drops the client's idle connections. Requests in flight go on.

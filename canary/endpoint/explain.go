@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"crosstalk/canary"
+	"crosstalk/internal/credential"
 )
 
 // Explain says in one sentence how a request ended and what to do about it. It
@@ -43,6 +44,10 @@ func (e explanation) describe(r canary.Receipt) string {
 func explanationOf(r canary.Receipt) explanation {
 	if e, ok := setupExplanation(r); ok {
 		return e
+	}
+	if lackedToken(r) {
+		cause, remedy := credential.Explain(r.Code)
+		return explanation{cause, remedy}
 	}
 	named := func(c cause) bool { return c.names(r.Code) && (r.Status == c.status || r.Status == canary.CutOff) }
 	if i := slices.IndexFunc(causes, named); i >= 0 {

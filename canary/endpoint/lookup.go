@@ -90,7 +90,7 @@ func (p *place) fetch(ctx context.Context, base, path string, body []byte, timeo
 	defer cancel()
 	var pg page
 	for _, tenant := range p.client.askers() {
-		if pg = p.fetchAs(ctx, tenant, base+path, body); pg.failure.Status != canary.Unauthorized {
+		if pg = p.fetchAs(ctx, tenant, base+path, body); pg.failure.Status != canary.Unauthorized && !lackedToken(pg.failure) {
 			break
 		}
 	}

@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"unicode"
 
 	"crosstalk/canary"
@@ -29,19 +31,59 @@ const blanked = "[hidden]"
 // a marker's word, and is blanked only in what is shown.
 const minSecretBytes = 8
 
-// secrets blanks a target's credentials out of what its endpoint sends back.
+// maxLearnt is how many of the latest tokens stay hidden. At one a second, they outlast any probe.
+const maxLearnt = 1024
+
+// secrets blanks a target's credentials out of what its endpoint sends back. It is
+// safe for concurrent use.
 type secrets struct {
-	long  []string // Longest first, since one may hold another.
-	short *regexp.Regexp
+	mu sync.Mutex
+	// configured come from the target, and learnt from token servers, oldest first.
+	configured secretSet
+	learnt     []string
+	all        atomic.Pointer[secretSet]
+}
+
+type secretSet struct {
+	long      []string // Longest first, since one may hold another.
+	shortKeys []string
+	short     *regexp.Regexp
 }
 
 func newSecrets(t canary.Target) *secrets {
 	s := &secrets{}
-	var short []string
+	s.configured.addTarget(t)
+	s.publish()
+	return s
+}
+
+// learn hides a token from now on.
+func (s *secrets) learn(token string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	before := len(s.learnt)
+	s.learnt = append(slices.DeleteFunc(s.learnt, func(old string) bool { return old == token }), token)
+	if len(s.learnt) > before {
+		s.learnt = s.learnt[max(0, len(s.learnt)-maxLearnt):]
+		s.publish()
+	}
+}
+
+func (s *secrets) publish() {
+	all := &secretSet{long: slices.Clone(s.configured.long), shortKeys: slices.Clone(s.configured.shortKeys)}
+	for _, token := range s.learnt {
+		all.addKey(token)
+	}
+	slices.SortFunc(all.long, func(a, b string) int { return cmp.Or(cmp.Compare(len(b), len(a)), cmp.Compare(a, b)) })
+	all.long = slices.Compact(all.long)
+	if len(all.shortKeys) > 0 {
+		all.short = regexp.MustCompile(`\b(?:` + strings.ToValidUTF8(strings.Join(all.shortKeys, "|"), "") + `)\b`)
+	}
+	s.all.Store(all)
+}
+
+func (s *secretSet) addTarget(t canary.Target) {
 	for _, tenant := range t.Tenants {
-		if key := string(tenant.Key); key != "" && len(key) < minSecretBytes {
-			short = append(short, regexp.QuoteMeta(key))
-		}
 		s.addTenant(tenant)
 	}
 	s.add(string(t.EngineKey))
@@ -64,15 +106,15 @@ func newSecrets(t canary.Target) *secrets {
 		s.add(password)
 		s.add(base64.StdEncoding.EncodeToString([]byte(proxy.User.Username() + ":" + password)))
 	}
-	slices.SortFunc(s.long, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-	if len(short) > 0 {
-		s.short = regexp.MustCompile(`\b(?:` + strings.ToValidUTF8(strings.Join(short, "|"), "") + `)\b`)
-	}
-	return s
 }
 
-func (s *secrets) addTenant(tenant canary.Tenant) {
-	s.add(string(tenant.Key))
+func (s *secretSet) addTenant(tenant canary.Tenant) {
+	s.addKey(string(tenant.Key))
+	if tenant.Credentials != nil {
+		for _, secret := range tenant.Credentials.Secrets {
+			s.add(string(secret))
+		}
+	}
 	for _, value := range tenant.Headers {
 		s.addHeader(string(value))
 	}
@@ -83,13 +125,21 @@ func (s *secrets) addTenant(tenant canary.Tenant) {
 	}
 }
 
+// addKey adds a key or a token, however short.
+func (s *secretSet) addKey(key string) {
+	if key != "" && len(key) < minSecretBytes {
+		s.shortKeys = append(s.shortKeys, regexp.QuoteMeta(key))
+	}
+	s.add(key)
+}
+
 // addHeader adds a header's value, and the credential after a scheme such as Bearer.
-func (s *secrets) addHeader(value string) {
+func (s *secretSet) addHeader(value string) {
 	s.add(value)
 	s.add(value[strings.LastIndexByte(value, ' ')+1:])
 }
 
-func (s *secrets) addStrings(n *node) {
+func (s *secretSet) addStrings(n *node) {
 	s.add(n.str())
 	for _, item := range n.items() {
 		s.addStrings(item)
@@ -97,18 +147,15 @@ func (s *secrets) addStrings(n *node) {
 }
 
 // add takes a secret in the spellings that an echo may have.
-func (s *secrets) add(secret string) {
-	if len(secret) < minSecretBytes {
-		return
-	}
-	for _, spelling := range [...]string{secret, url.QueryEscape(secret), html.EscapeString(secret)} {
-		if !slices.Contains(s.long, spelling) {
-			s.long = append(s.long, spelling)
-		}
+func (s *secretSet) add(secret string) {
+	if len(secret) >= minSecretBytes {
+		s.long = append(s.long, secret, url.QueryEscape(secret), html.EscapeString(secret))
 	}
 }
 
-func (s *secrets) blankLong(text string) string {
+func (s *secrets) blankLong(text string) string { return s.all.Load().blankLong(text) }
+
+func (s *secretSet) blankLong(text string) string {
 	for _, secret := range s.long {
 		text = strings.ReplaceAll(text, secret, blanked)
 	}
@@ -117,8 +164,8 @@ func (s *secrets) blankLong(text string) string {
 
 func (s *secrets) blank(text string) string {
 	text = s.blankLong(text)
-	if s.short != nil {
-		return s.short.ReplaceAllLiteralString(text, blanked)
+	if short := s.all.Load().short; short != nil {
+		return short.ReplaceAllLiteralString(text, blanked)
 	}
 	return text
 }
@@ -126,10 +173,11 @@ func (s *secrets) blank(text string) string {
 // blankField blanks the text of a field, which is yet to be scanned.
 func (s *secrets) blankField(text string) string {
 	text = s.blankLong(text)
-	if s.short == nil {
+	short := s.all.Load().short
+	if short == nil {
 		return text
 	}
-	return s.short.ReplaceAllStringFunc(text, func(key string) string {
+	return short.ReplaceAllStringFunc(text, func(key string) string {
 		if strings.TrimFunc(key, unicode.IsLetter) == "" {
 			return key
 		}

@@ -44,7 +44,7 @@ func (c *Client) send(ctx context.Context, req canary.Request) canary.Reply {
 		q := question{Request: req, base: c.base(req.Backend), model: c.target.Model, quirks: initial ^ flipped}
 		q.adapt(c.target.API)
 		reply, r := c.exchange(ctx, q)
-		if !renewed && r != nil && !r.generated && c.credentialOf(req.Tenant).refused(reply.HTTPStatus, reply.SentAt) {
+		if !renewed && r != nil && !r.generated && c.credentialOf(req.Tenant).Refused(reply.HTTPStatus, reply.SentAt) {
 			renewed = true
 			earlier = append(earlier, reply.Text.Fields...)
 			continue

@@ -61,7 +61,12 @@ func TestSchemaAndReaderRefuseTheSameSlips(t *testing.T) {
 }
 
 func TestReferenceNamesEveryField(t *testing.T) {
-	reference := string(must(os.ReadFile("../../docs/configuration.md")))
+	reference := string(must(os.ReadFile("../../docs/configuration.md"))) + string(must(os.ReadFile("../../docs/credentials.md")))
+	for _, name := range credentialTypes() {
+		if !strings.Contains(reference, "\n## `"+name+"`") {
+			t.Errorf("credentials.md has no section on %s", name)
+		}
+	}
 	for _, api := range endpoint.APIs() {
 		if !strings.Contains(reference, "`"+string(api)+"`") {
 			t.Errorf("configuration.md does not name the api %s", api)

@@ -21,6 +21,7 @@ func tenantFields(t *canary.Tenant) []field {
 	return []field{
 		bind("name", &t.Name, nameForm, "Names the tenant in findings.").required("give the tenant one, such as alpha"),
 		bind("key", &t.Key, keyForm, "The API key. Leave it out for a server without keys.").secret(),
+		bind("credentials", &t.Credentials, credentialsForm, "How to get tokens or sign requests, in place of a key."),
 		bind("headers", &t.Headers, headersForm, "Request headers of this tenant.").secret(),
 		bind("body", &t.Body, bodyForm, "Top-level request fields of this tenant, such as cache_salt.").secret(),
 		bind("account", &t.Account, textForm, "The provider account. Tenants of one account test cross-request isolation only."),
@@ -50,13 +51,19 @@ func finishTenants(n *node, t *targetDraft) {
 		if !item.usable() {
 			continue
 		}
-		key, replacedBy := tenant.Key, replacingHeader(t.API, *tenant)
-		if replacedBy != "" {
-			key = ""
+		proof, replacedBy := string(tenant.Key), replacingHeader(t.API, *tenant)
+		if tenant.Credentials != nil {
+			if proof, replacedBy = finishCredentials(item, *tenant, t.URL), ""; proof == "" {
+				continue
+			}
+		} else if replacedBy != "" {
+			proof = ""
 		}
-		identity := fmt.Sprintf("%q %q %q", string(key), revealed(tenant.Headers), revealed(tenant.Body))
+		identity := fmt.Sprintf("%q %q %q", proof, revealed(tenant.Headers), revealed(tenant.Body))
 		if other, same := seen[identity]; same && replacedBy != "" {
 			item.fail("%s and %s share the header %s, which replaces their keys, so the endpoint sees one tenant; remove it, or give each its own", other, tenant.Name, replacedBy)
+		} else if same && tenant.Credentials != nil {
+			item.fail("%s and %s have credentials of one account, so the endpoint sees one tenant; give each its own client, role or service account", other, tenant.Name)
 		} else if same {
 			item.fail("%s and %s would send the same key, headers and body, so the endpoint sees one tenant; give each its own key (any two words, if the server checks none)", other, tenant.Name)
 		}
