@@ -63,6 +63,9 @@ func (s *State) Remove() {
 	s.drop(Removed, func(x Suspicion) bool { return !x.Kind.Grave() })
 }
 
+// Relisted follows Remove for a template's stand-in that goes because its list can be read.
+func (s *State) Relisted() { s.noteEnding(Blindness, Cleared) }
+
 // Reconfiguring begins a change of what is probed, and returns the function that
 // completes it. Blindness that the change does away with ends at once: left to
 // Review, it would look as if the probes had recovered.

@@ -28,8 +28,8 @@ type EventType string
 
 // Events about a target.
 const (
-	ConfigChanged EventType = "config_changed" // snapshot_id
-	TargetRemoved EventType = "target_removed"
+	ConfigChanged EventType = "config_changed" // snapshot_id, via, changes
+	TargetRemoved EventType = "target_removed" // via
 	EngineChanged EventType = "engine_changed"
 	EdgeMoved     EventType = "edge_moved"
 	Deployed      EventType = "deployed" // rollout
@@ -42,8 +42,11 @@ const (
 	ProbingRestored EventType = "probing_restored"
 )
 
-// ClockSteppedBack concerns the whole installation.
-const ClockSteppedBack EventType = "clock_stepped_back" // from
+// Events about the whole installation.
+const (
+	ClockSteppedBack EventType = "clock_stepped_back" // from
+	SecretsChanged   EventType = "secrets_changed"    // via, changes
+)
 
 // Events about an incident.
 const (
@@ -82,7 +85,7 @@ const (
 func EventTypes() []EventType {
 	return []EventType{
 		ConfigChanged, TargetRemoved, EngineChanged, EdgeMoved, Deployed, Paused, Resumed, LeakedOut, ProbingThinned, ProbingRestored,
-		ClockSteppedBack,
+		ClockSteppedBack, SecretsChanged,
 		Opened, Notified, Acknowledged, Noted, Concluded, RetestAsked, Retested, Resolved,
 		Silenced, SilenceEnded, RiskAccepted, Drilled, AcceptanceWithdrawn,
 		Revealed, Erased, HoldPlaced, HoldLifted, Expired, KeyRotated, KeysReset,

@@ -39,12 +39,12 @@ const (
 	CheckAccount Account = "check"
 )
 
-// Declared reports whether the operator set a limit.
-func (b Budget) Declared() bool { return b.Tokens > 0 || b.Money > 0 }
+// Declared reports whether the operator set a limit, for the target alone or with others.
+func (b Budget) Declared() bool { return b.Own() > 0 || b.Shared() }
 
 // Amount is s in the unit that the budget is set in.
 func (b Budget) Amount(s Spend) int64 {
-	if b.Money > 0 {
+	if b.InMoney() {
 		return s.Money
 	}
 	return s.Tokens
@@ -52,7 +52,7 @@ func (b Budget) Amount(s Spend) int64 {
 
 // Format writes an Amount for a person: "$4.20" or "3.1M tokens".
 func (b Budget) Format(amount int64) string {
-	if b.Money > 0 {
+	if b.InMoney() {
 		return b.FormatMoney(amount)
 	}
 	return FormatTokens(amount) + " tokens"

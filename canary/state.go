@@ -58,6 +58,8 @@ type State struct {
 
 	// Granted is the most that any of one day's plans gave each account.
 	Granted Granted `json:"granted,omitzero"`
+	// Share is the target's part of the budgets that it shares, as last dealt, in their unit.
+	Share Spend `json:"share,omitzero"`
 
 	AlertAfter time.Duration `json:"alert_after,omitempty"`
 	Blindness  Spell         `json:"blindness,omitzero"`

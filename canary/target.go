@@ -15,6 +15,12 @@ type Target struct {
 	Query map[string]Secret `json:"query,omitempty"`
 	API   API               `json:"api"`
 	Model string            `json:"model"`
+	// Discover is set only on a template, and Template names the one that a target came from.
+	Discover *Discovery `json:"discover,omitempty"`
+	Template string     `json:"template,omitempty"`
+	// Trouble, if set, is a sentence on why the target cannot be probed at all. It is blind,
+	// sends nothing, and may lack settings that a probe needs.
+	Trouble string `json:"trouble,omitempty"`
 	// ContextTokens is the advertised window. Zero means ask the endpoint.
 	ContextTokens int               `json:"context_tokens,omitempty"`
 	Labels        map[string]string `json:"labels,omitempty"`
@@ -119,6 +125,9 @@ type Budget struct {
 	OutputPrice float64 `json:"output_price,omitempty"`
 	// Tiers replace those prices for longer prompts.
 	Tiers PriceTiers `json:"tiers,omitzero"`
+	// Pool and Fleet are shared with other targets. All that are set are in one unit.
+	Pool  SharedBudget `json:"pool,omitzero"`
+	Fleet SharedBudget `json:"fleet,omitzero"`
 }
 
 // Transport is how the endpoint is reached.

@@ -55,6 +55,9 @@ func reserve(ctx context.Context, tx *sql.Tx, a Admission, now time.Time) error 
 	if a.Target.Budget.Amount(cost) > a.Available(spent) {
 		return ErrBudget
 	}
+	if err := checkShared(ctx, tx, a.Target, cost, now); err != nil {
+		return err
+	}
 	return addSpend(ctx, tx, a.Target.Name, a.Account, now, cost)
 }
 

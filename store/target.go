@@ -7,10 +7,12 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"crosstalk/canary"
 	"crosstalk/canary/schedule"
+	"crosstalk/internal/change"
 )
 
 // SnapshotID names a config by the SHA-256 of its JSON, which holds no secret.
@@ -26,34 +28,6 @@ func insertSnapshot(ctx context.Context, tx *sql.Tx, target string, config any) 
 	id := snapshotID(body)
 	_, err := tx.ExecContext(ctx, `INSERT INTO snapshots (id, target, body) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, id, target, body)
 	return id, err
-}
-
-// RecordSettings notes the installation's own config, if it has changed.
-func (s *Store) RecordSettings(ctx context.Context, settings any, now time.Time) error {
-	err := s.inTx(ctx, func(tx *sql.Tx) error {
-		id, err := insertSnapshot(ctx, tx, "", settings)
-		if err != nil {
-			return err
-		}
-		last, err := queryOne(ctx, tx, scanEvent, `SELECT `+eventColumns+` FROM events e
-			WHERE target = '' AND type = $1 ORDER BY id DESC LIMIT 1`, canary.ConfigChanged)
-		if err != nil && !errors.Is(err, ErrNotFound) || last.Detail["snapshot_id"] == id {
-			return err
-		}
-		return s.configChanged(ctx, tx, "", id, "The settings changed.", now)
-	})
-	if err != nil {
-		return fmt.Errorf("record the settings: %w", err)
-	}
-	return nil
-}
-
-func (s *Store) configChanged(ctx context.Context, tx *sql.Tx, target, snapshotID, text string, now time.Time) error {
-	_, err := s.insertEvent(ctx, tx, canary.Event{
-		At: now, Type: canary.ConfigChanged, Target: target, Actor: canary.System, Text: text,
-		Detail: map[string]string{"snapshot_id": snapshotID},
-	})
-	return err
 }
 
 // ensureTarget stores t's snapshot, and gives t a row if it has none.
@@ -93,10 +67,26 @@ func replanIfReloaded(ctx context.Context, tx *sql.Tx, r canary.Round, state *ca
 	return schedule.Replan(t, state, now)
 }
 
-// ServeTargets makes these the targets that are scheduled and shown. A target
-// new to the service gets its first short and deep rounds at once. One that is
-// left out keeps its history.
+// Serving is the targets of a config, and how they came about.
+type Serving struct {
+	Targets []canary.Target
+	// Templates and their Listings are what the discovered targets came from.
+	Templates []canary.Target
+	Listings  map[string]canary.Listing
+	// Only, if set, names a template. Targets that are not its own stay as they are.
+	Only string
+	Via  change.Via
+}
+
+// ServeTargets is Serve for targets of which no more is known.
 func (s *Store) ServeTargets(ctx context.Context, targets []canary.Target, now time.Time) error {
+	return s.Serve(ctx, Serving{Targets: targets}, now)
+}
+
+// Serve makes these the targets that are scheduled and shown. A target new to the
+// service gets its first short and deep rounds at once. One that is left out keeps
+// its history.
+func (s *Store) Serve(ctx context.Context, sv Serving, now time.Time) error {
 	served := map[string]string{}
 	err := eachRow(ctx, s.read, func(row scanner) error {
 		var name, snapshot string
@@ -107,23 +97,28 @@ func (s *Store) ServeTargets(ctx context.Context, targets []canary.Target, now t
 	if err != nil {
 		return fmt.Errorf("list targets: %w", err)
 	}
-	for _, t := range targets {
-		if served[t.Name] != SnapshotID(t) {
-			if err := s.inTx(ctx, func(tx *sql.Tx) error { return s.serveTarget(ctx, tx, t, now) }); s.passOverNewer(t.Name, err) != nil {
+	for _, t := range sv.Targets {
+		if sv.covers(t) && served[t.Name] != SnapshotID(t) {
+			if err := s.inTx(ctx, func(tx *sql.Tx) error { return s.serveTarget(ctx, tx, t, sv.Via, now) }); s.passOverNewer(t.Name, err) != nil {
 				return fmt.Errorf("store target %q: %w", t.Name, err)
 			}
 		}
 		delete(served, t.Name)
 	}
 	for name := range served {
-		if err := s.inTx(ctx, func(tx *sql.Tx) error { return s.removeTarget(ctx, tx, name, now) }); s.passOverNewer(name, err) != nil {
+		if sv.Only != "" && !strings.HasPrefix(name+".", sv.Only+".") {
+			continue // Its name tells, without a transaction.
+		}
+		if err := s.inTx(ctx, func(tx *sql.Tx) error { return s.removeTarget(ctx, tx, name, sv, now) }); s.passOverNewer(name, err) != nil {
 			return fmt.Errorf("remove target %q: %w", name, err)
 		}
 	}
 	return nil
 }
 
-func (s *Store) serveTarget(ctx context.Context, tx *sql.Tx, t canary.Target, now time.Time) error {
+func (sv Serving) covers(t canary.Target) bool { return sv.Only == "" || t.Template == sv.Only }
+
+func (s *Store) serveTarget(ctx context.Context, tx *sql.Tx, t canary.Target, via change.Via, now time.Time) error {
 	id, err := ensureTarget(ctx, tx, t, now)
 	if err != nil {
 		return err
@@ -151,13 +146,15 @@ func (s *Store) serveTarget(ctx context.Context, tx *sql.Tx, t canary.Target, no
 		if err := schedule.Replan(t, state, now); err != nil {
 			return err
 		}
+		if err := stakeAnew(ctx, tx, t, *state); err != nil {
+			return err
+		}
 		state.TryAgain()
 		state.AlertAfter = schedule.AlertAfter(t)
-		text := "The config changed."
 		if !served {
-			text, old.Acceptances = "The target was added.", nil
+			oldID, old.Acceptances = "", nil
 		}
-		if err := s.configChanged(ctx, tx, t.Name, id, text, now); err != nil {
+		if err := s.targetChanged(ctx, tx, oldID, t, via, now); err != nil {
 			return err
 		}
 		if err := s.redeclare(ctx, tx, state, old, t, now); err != nil {
@@ -167,16 +164,18 @@ func (s *Store) serveTarget(ctx context.Context, tx *sql.Tx, t canary.Target, no
 	})
 }
 
-func (s *Store) removeTarget(ctx context.Context, tx *sql.Tx, name string, now time.Time) error {
+func (s *Store) removeTarget(ctx context.Context, tx *sql.Tx, name string, sv Serving, now time.Time) error {
 	return s.changeState(ctx, tx, name, now, func(state *canary.State) error {
 		old, err := servedConfig(ctx, tx, name)
-		if err != nil {
+		if err != nil || !sv.covers(old) {
 			return err
 		}
 		if ok, err := changed(ctx, tx, `UPDATE targets SET served = FALSE WHERE name = $1 AND served`, name); err != nil || !ok {
 			return err
 		}
-		state.Remove()
+		if state.Remove(); old.Name == old.Template && sv.Via == change.Discovery {
+			state.Relisted()
+		}
 		if err := s.noteRemoval(ctx, tx, name, state, now); err != nil {
 			return err
 		}
@@ -187,7 +186,7 @@ func (s *Store) removeTarget(ctx context.Context, tx *sql.Tx, name string, now t
 			return err
 		}
 		_, err = s.insertEvent(ctx, tx, canary.Event{
-			At: now, Type: canary.TargetRemoved, Target: name, Actor: canary.System, Text: "The target was removed from the config.",
+			At: now, Type: canary.TargetRemoved, Target: name, Actor: canary.System, Text: sv.removal(old), Detail: change.Detail(sv.Via, nil),
 		})
 		return err
 	})

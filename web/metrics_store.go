@@ -21,6 +21,8 @@ var (
 	coverageGauge  = describe("crosstalk_coverage_age_seconds", "Age of the oldest clean probe that coverage rests on.", "target", "depth")
 	pausedGauge    = describe("crosstalk_target_paused", "1 while probing is paused.", "target")
 	budgetGauge    = describe("crosstalk_budget_used_ratio", "Share of the UTC day's budget that is spent.", "target")
+	sharedGauge    = describe("crosstalk_shared_budget_used_ratio", "Share of a pool's budget for the UTC day that is spent, or of the fleet's where pool is empty.", "pool")
+	listingGauge   = describe("crosstalk_model_list_ok", "0 if the latest reading of a template's model list may have missed a model.", "template")
 	incidentsGauge = describe("crosstalk_incidents_unresolved", "Incidents that are open or acknowledged.", "target", "kind", "severity")
 	pendingGauge   = describe("crosstalk_deliveries_pending", "Alerts that are due and not yet delivered.", "receiver")
 	oldestGauge    = describe("crosstalk_delivery_oldest_pending_seconds", "How long the oldest of those has waited.", "receiver")
@@ -57,6 +59,9 @@ func (s storeCollector) Collect(out chan<- prometheus.Metric) {
 	err := s.collectTargets(ctx, g, now)
 	if err == nil {
 		err = s.collectAlerting(ctx, g, now)
+	}
+	if err == nil {
+		err = s.collectFleet(ctx, g, now)
 	}
 	if g.flag(databaseGauge, err == nil); err != nil {
 		s.Logger.Warn("scrape could not read the database", "error", err)

@@ -55,7 +55,7 @@ func statusOf(t store.TargetSummary) targetStatus {
 		Served: t.Served, Paused: t.Paused, Thinned: t.Thinned && t.Served && !t.Paused, Standing: t.Standing, Since: t.Since,
 		Budget: budgetToday{Spent: t.Spent, Daily: t.Allowance.Daily, Unit: "tokens", Paced: t.Allowance.Paced, terms: t.Config.Budget},
 	}
-	if t.Config.Budget.Money > 0 {
+	if t.Config.Budget.InMoney() {
 		status.Budget.Unit = "millionths"
 	}
 	if !t.Served && status.Verdict == canary.Blind {

@@ -21,6 +21,7 @@ var anthropicFormat = format{
 	keyHeaders:   []string{"X-Api-Key"},
 	putKey:       func(h http.Header, key string) { h.Set("X-Api-Key", key) },
 	window:       anthropicWindow,
+	models:       anthropicModels,
 }
 
 func anthropicWindow(ctx context.Context, p *place) (int, error) {

@@ -13,6 +13,7 @@ var chatFormat = format{
 	dialect:      postsJSON(chat{}),
 	operation:    regexp.MustCompile(`/chat/completions$`),
 	completePath: openAIPath,
+	models:       openAIModels,
 }
 
 // openAIPath gives a bare host, and an account at Workers AI, the version.

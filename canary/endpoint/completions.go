@@ -11,6 +11,7 @@ var completionsFormat = format{
 	dialect:      postsJSON(completions{}),
 	operation:    regexp.MustCompile(`/completions$`),
 	completePath: openAIPath,
+	models:       openAIModels,
 }
 
 // completions is OpenAI's older API, which takes bare text and so has no shapes.

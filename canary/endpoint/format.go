@@ -54,6 +54,8 @@ type format struct {
 
 	// window asks for the advertised window. The default reads the list of models.
 	window func(ctx context.Context, p *place) (int, error)
+	// models is set if the API lists its models, by the names that requests use.
+	models modelList
 	// vendorOnly marks an API that no engine serves, so that none is looked for behind it.
 	vendorOnly bool
 }

@@ -22,6 +22,7 @@ var geminiFormat = format{
 	putKey:       func(h http.Header, key string) { h.Set("X-Goog-Api-Key", key) },
 	window:       geminiWindow,
 	vendorOnly:   true,
+	models:       geminiModels,
 }
 
 func geminiQuery(_ string, query map[string]string) error {

@@ -19,6 +19,7 @@ var ollamaFormat = format{
 		workers, pg := readOllama(ctx, p)
 		return windowOr(smallestPool(workers), pg)
 	},
+	models: ollamaModels,
 }
 
 // ollama is Ollama's own chat API.

@@ -15,6 +15,7 @@ var responsesFormat = format{
 	dialect:      func(canary.Target) (dialect, error) { return responses{}, nil },
 	operation:    regexp.MustCompile(`/responses$`),
 	completePath: openAIPath,
+	models:       openAIModels,
 }
 
 // responses is OpenAI's Responses API.

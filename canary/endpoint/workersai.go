@@ -18,6 +18,7 @@ var workersAIFormat = format{
 	completePath: func(path string, _ map[string]string) string { return strings.TrimSuffix(path, "/v1") },
 	window:       workersAIWindow,
 	vendorOnly:   true,
+	models:       workersModels,
 }
 
 // workersAIRoot matches Workers AI's address, where it serves OpenAI's formats too.

@@ -36,7 +36,7 @@ func (p *Plan) Needs() (short, deep int64) {
 }
 
 // share divides the budget among the accounts.
-func (p *Plan) share() {
+func (p *Plan) share(dealt canary.Spend) {
 	budget := p.Target.Budget
 	short, deep := p.Needs()
 	whole := p.base() // A round of every deep cell, at its dearest.
@@ -44,21 +44,25 @@ func (p *Plan) share() {
 	for key, cost := range p.costs {
 		whole, dearest = whole+cost, max(dearest, p.rooms[key]+2*p.base())
 	}
+	p.Shares = map[canary.Account]int64{
+		// A fifth more allows for retries, and one round more for the first day's.
+		canary.ShortAccount:    short + short/5 + p.base(),
+		canary.DeepAccount:     deep + deep/5 + whole,
+		canary.FollowUpAccount: p.amount(budget.AtMost(p.Window, canary.FollowUpTokens(p.Window), 0)) + short/4,
+		canary.ExtraAccount:    3 * whole,
+	}
+	for _, share := range p.Shares {
+		p.Daily += share
+	}
 	if !budget.Declared() {
-		p.Shares = map[canary.Account]int64{
-			// A fifth more allows for retries, and one round more for the first day's.
-			canary.ShortAccount:    short + short/5 + p.base(),
-			canary.DeepAccount:     deep + deep/5 + whole,
-			canary.FollowUpAccount: p.amount(budget.AtMost(p.Window, canary.FollowUpTokens(p.Window), 0)) + short/4,
-			canary.ExtraAccount:    3 * whole,
-		}
-		for _, share := range p.Shares {
-			p.Daily += share
-		}
 		return
 	}
 
-	p.Daily = budget.Amount(canary.Spend{Tokens: budget.Tokens, Money: int64(math.Round(budget.Money * 1e6))})
+	p.Claim = p.claim(dearest, short+max(deep, whole), p.Daily)
+	p.Daily = least(budget.Own(), budget.Pool.Daily(), budget.Fleet.Daily())
+	if budget.Shared() {
+		p.Daily = least(p.Daily, p.amount(dealt))
+	}
 	part := func(share float64) int64 { return int64(share * float64(p.Daily)) }
 	scheduled := part(1 - followUpShare - extraShare)
 	if deep = max(deep, whole); short+deep > scheduled {

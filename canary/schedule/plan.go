@@ -23,6 +23,8 @@ type Plan struct {
 	Shares map[canary.Account]int64
 	// Paced is set if the budget is less than the schedules need.
 	Paced bool
+	// Claim is what the target asks of the budgets that it shares.
+	Claim Claim
 	// Ceiling is the longest rung that a paced budget can pay for.
 	Ceiling int
 
@@ -66,7 +68,7 @@ const (
 	roundSlack = 2 * time.Minute
 )
 
-// NewPlan plans t for the window, allowance and engine in state.
+// NewPlan plans t for the window, allowance, engine and share in state.
 func NewPlan(t canary.Target, state canary.State) (*Plan, error) {
 	p := &Plan{Target: t, Window: state.Window}
 	cells := scenario.Cells(t, state.Window)
@@ -87,7 +89,7 @@ func NewPlan(t canary.Target, state canary.State) (*Plan, error) {
 	p.price(state, cells)
 	longest := min(p.Window, cmp.Or(t.ExcludeAbove, p.Window))
 	p.trial = max(1, p.amount(t.Budget.AtMost(longest, canary.TrialTokens(longest), 0)))
-	p.share()
+	p.share(state.Share)
 	if p.Paced {
 		p.Ceiling = p.longestAffordable(state)
 		p.price(state, cells)

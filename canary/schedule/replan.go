@@ -10,6 +10,10 @@ import (
 // off, and until then it would pass without its new cells, or go stale by its old
 // schedule. A target whose window is not known yet is left to that round.
 func Replan(t canary.Target, state *canary.State, now time.Time) error {
+	if t.Trouble != "" {
+		state.Trouble = t.Trouble
+		return nil
+	}
 	if len(state.Cells) == 0 || state.Window == 0 {
 		return nil
 	}

@@ -39,15 +39,18 @@ func (c *checkCommand) Run(ctx context.Context, con *console) error {
 	if err != nil {
 		return err
 	}
-	targets, err := pickTargets(cfg, c.Targets)
-	if err != nil {
-		return err
-	}
 	s, err := con.openStore(ctx, cfg)
 	if err != nil {
 		return err
 	}
 	defer s.Close()
+	targets, err := discoverTargets(ctx, cfg, s, c.Targets)
+	if err != nil {
+		return err
+	}
+	if err := round.StakeClaims(ctx, s, targets, time.Now()); err != nil {
+		return err
+	}
 	return c.probeOnce(ctx, con, cfg, s, targets, func(r *round.Runner, p *round.Prober, planned func(int)) (*round.Report, error) {
 		return r.Check(ctx, p, round.CheckOptions{Retest: c.Retest, Planned: planned})
 	})

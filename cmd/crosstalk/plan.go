@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -16,6 +17,7 @@ import (
 	"crosstalk/canary/scenario"
 	"crosstalk/canary/schedule"
 	"crosstalk/internal/config"
+	"crosstalk/internal/discovery"
 	"crosstalk/internal/round"
 )
 
@@ -29,31 +31,39 @@ func (c *planCommand) Run(ctx context.Context, con *console) error {
 	if err != nil {
 		return err
 	}
-	targets, err := pickTargets(cfg, c.Targets)
+	cfg = discovery.Once(ctx, cfg, nil)
+	picked, err := pickTargets(cfg, c.Targets)
 	if err != nil {
 		return err
 	}
-	var plans []*schedule.Plan
-	for _, t := range targets {
-		p, err := round.NewProber(t)
-		if err != nil {
-			return err
+	isPicked := func(t canary.Target) bool {
+		return slices.ContainsFunc(picked, func(p canary.Target) bool { return p.Name == t.Name })
+	}
+	// A target's part of a shared budget depends on the others that share it.
+	targets := slices.DeleteFunc(slices.Clone(cfg.Targets), func(t canary.Target) bool { return !isPicked(t) && !t.Budget.Shared() })
+	plans, errs := round.Plans(ctx, targets)
+	var failures []error
+	for i, err := range errs {
+		if err != nil && isPicked(targets[i]) {
+			failures = append(failures, fmt.Errorf("target %q: %w", targets[i].Name, err))
 		}
-		plan, err := p.Plan(ctx, &canary.State{})
-		p.Close()
-		if err != nil {
-			return fmt.Errorf("target %q: %w", t.Name, err)
-		}
-		plans = append(plans, plan)
+	}
+	if plans, err = schedule.Together(slices.DeleteFunc(plans, func(p *schedule.Plan) bool { return p == nil })); err != nil {
+		return err
+	}
+	shown := slices.DeleteFunc(slices.Clone(plans), func(p *schedule.Plan) bool { return !isPicked(p.Target) })
+	if len(shown) == 0 {
+		return errors.Join(failures...)
 	}
 	var out bytes.Buffer
-	for _, plan := range plans {
+	for _, plan := range shown {
 		writePlan(&out, plan, rateWarnings(plan, plans))
 	}
 	fmt.Fprintln(&out, "Costs are for a healthy endpoint, with every reply at its whole allowance. A model that reasons needs a\n"+
-		"larger one, which is learnt as it answers; set reply_tokens to plan for it.")
+		"larger one, which is learnt as it answers; set reply_tokens to plan for it. A month is 30.5 days.")
+	writeTotals(&out, shown, len(failures))
 	_, err = out.WriteTo(con.out)
-	return err
+	return errors.Join(append(failures, err)...)
 }
 
 func writePlan(out io.Writer, p *schedule.Plan, warnings []string) {
@@ -67,16 +77,14 @@ func writePlan(out io.Writer, p *schedule.Plan, warnings []string) {
 	fmt.Fprintf(out, "%s: %s, window of %s tokens, %s\n\n", t.Name, t.Subject(), canary.FormatTokens(p.Window), counted(len(t.Tenants), "tenant"))
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "  ROUND\tSCHEDULE\tPROBES\tTOKENS A ROUND\tTOKENS A DAY")
-	var daily canary.Spend
 	for _, line := range p.Lines {
 		name := string(line.Kind)
 		if line.Scenario != "" {
 			name = string(line.Scenario)
 		}
-		daily = daily.Plus(line.Cost.Times(line.PerDay()))
 		fmt.Fprintf(table, "  %s\t%s\t%d\t%s\t%s\n", name, line.Spec, line.Probes, cost(line.Cost), cost(line.Cost.Times(line.PerDay())))
 	}
-	fmt.Fprintf(table, "  all\t\t\t\t%s\n\n", cost(daily))
+	fmt.Fprintf(table, "  all\t\t\t\t%s\n\n", cost(p.Scheduled()))
 	_ = table.Flush() // It writes to a buffer.
 
 	if n := t.Application.RequestsAround(); n > 0 {
@@ -89,6 +97,14 @@ func writePlan(out io.Writer, p *schedule.Plan, warnings []string) {
 		fmt.Fprintf(out, "  Budget: %s a day, less than the schedules need. Short rounds are thinned out, and deep probes take turns.\n", budget.Format(p.Daily))
 	default:
 		fmt.Fprintf(out, "  Budget: %s a day, which covers the schedules.\n", budget.Format(p.Daily))
+	}
+	shared := t.SharedBudgets()
+	for _, pool := range slices.Sorted(maps.Keys(shared)) {
+		owner := "the fleet"
+		if pool != canary.WholeFleet {
+			owner = "pool " + pool
+		}
+		fmt.Fprintf(out, "  That is its part of the %s a day of %s.\n", budget.Format(shared[pool]), owner)
 	}
 	fmt.Fprintf(out, "  Short rounds %s, deep rounds %s, follow-ups %s, rollouts and catch-ups %s.\n",
 		budget.Format(p.Shares[canary.ShortAccount]), budget.Format(p.Shares[canary.DeepAccount]),
@@ -110,7 +126,7 @@ func writePlan(out io.Writer, p *schedule.Plan, warnings []string) {
 		fmt.Fprintf(table, "  %s\t%s\t%s\n", c.Scenario, length, covered)
 	}
 	_ = table.Flush()
-	if slices.ContainsFunc(p.Cells, func(c canary.Cell) bool { return c.OutOfReach != "" }) {
+	if outOfReach(p) {
 		fmt.Fprintln(out, "\n  The target will be blind. Raise the budget, or leave out what it cannot reach with exclude_above or scenarios.")
 	}
 	if leftOut := scenario.LeftOut(t); len(leftOut) > 0 {

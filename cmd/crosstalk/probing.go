@@ -1,12 +1,15 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
 
 	"crosstalk/canary"
 	"crosstalk/internal/config"
+	"crosstalk/internal/discovery"
+	"crosstalk/store"
 )
 
 type probingCommands struct {
@@ -19,8 +22,20 @@ type probingCommands struct {
 	Sim      simCommand      `cmd:"" help:"Serve a simulated endpoint that can be told to leak."`
 }
 
-// pickTargets returns the named targets, or all if none is named.
+// discoverTargets is pickTargets for a command that probes: templates give the models
+// that their endpoints list now or, where that fails, those that a server has stored.
+func discoverTargets(ctx context.Context, cfg *config.Config, s *store.Store, names []string) ([]canary.Target, error) {
+	known, err := s.Listings(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return pickTargets(discovery.Once(ctx, cfg, known), names)
+}
+
+// pickTargets returns the named targets of an expanded config, or all if none is
+// named. A template's name stands for its targets.
 func pickTargets(cfg *config.Config, names []string) ([]canary.Target, error) {
+	names = discovery.Names(cfg, names)
 	var known []string
 	for _, t := range cfg.Targets {
 		known = append(known, t.Name)

@@ -43,7 +43,7 @@ func (c *replayCommand) Run(ctx context.Context, con *console) error {
 	if err != nil {
 		return err
 	}
-	targets, err := pickTargets(cfg, []string{probe.Target})
+	targets, err := discoverTargets(ctx, cfg, s, []string{probe.Target})
 	if err != nil {
 		return err
 	}

@@ -58,7 +58,7 @@ func (c *serveCommand) Run(ctx context.Context, con *console) error {
 	}
 
 	svc := service.New(service.Options{Config: cfg, Load: load, Reload: hangups, Store: s, Listener: listener, Logger: log})
-	log.Info("serving", "url", svc.URL(), "targets", len(cfg.Targets), "version", version.String())
+	log.Info("serving", "url", svc.URL(), "targets", len(cfg.Targets), "templates", len(cfg.Templates), "version", version.String())
 	for _, warning := range cfg.Warnings {
 		log.Warn("the config may not mean what it says", "warning", warning)
 	}

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"crosstalk/internal/config"
+	"crosstalk/internal/discovery"
 	"crosstalk/store"
 )
 
@@ -44,7 +45,8 @@ func (f storage) loadOffline(c *console) (*config.Config, error) {
 	return cfg, nil
 }
 
-// withStore runs fn on the config and its store.
+// withStore runs fn on the config and its store. Templates have the targets that a
+// server last found.
 func (f storage) withStore(ctx context.Context, c *console, fn func(*config.Config, *store.Store) error) error {
 	cfg, err := f.loadOffline(c)
 	if err != nil {
@@ -57,5 +59,9 @@ func (f storage) withStore(ctx context.Context, c *console, fn func(*config.Conf
 	} else if err != nil {
 		return err
 	}
-	return errors.Join(fn(cfg, s), s.Close())
+	listings, err := s.Listings(ctx)
+	if err == nil {
+		err = fn(discovery.Expand(cfg, listings), s)
+	}
+	return errors.Join(err, s.Close())
 }

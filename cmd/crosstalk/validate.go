@@ -21,7 +21,11 @@ func (c *validateCommand) Run(con *console) error {
 		return err
 	}
 	con.warn(cfg)
-	fmt.Fprintf(con.out, "%s is valid: %s, %s.\n", c.Config, counted(len(cfg.Targets), "target"), counted(len(cfg.Alerts), "alert receiver"))
+	targets, more := counted(len(cfg.Targets), "target"), ""
+	if len(cfg.Templates) > 0 {
+		targets, more = targets+", "+counted(len(cfg.Templates), "template"), " `crosstalk plan` asks for the templates' models."
+	}
+	fmt.Fprintf(con.out, "%s is valid: %s, %s.%s\n", c.Config, targets, counted(len(cfg.Alerts), "alert receiver"), more)
 	return nil
 }
 

@@ -92,6 +92,9 @@ func finishLimit(n *node, _ *limit) {
 
 var currencyCodes = map[string]string{"$": "USD", "€": "EUR", "£": "GBP"}
 
+// CurrencyCode is the same for two ways of writing one currency.
+func CurrencyCode(currency string) string { return cmp.Or(currencyCodes[currency], currency) }
+
 func finishBudget(n *node, t *targetDraft) {
 	if !n.get("budget").usable() || !n.get("price").usable() || n.misspelt("price") {
 		return
@@ -105,11 +108,10 @@ func finishBudget(n *node, t *targetDraft) {
 	if t.price.budget() == (canary.Budget{}) {
 		return
 	}
-	currency := cmp.Or(t.limit.money.currency, cmp.Or(t.price.currencies()...), "$")
+	t.Budget.Currency = cmp.Or(t.limit.money.currency, cmp.Or(t.price.currencies()...)) // See finishSharedBudgets for none.
 	for _, other := range t.price.currencies() {
-		if cmp.Or(currencyCodes[other], other) != cmp.Or(currencyCodes[currency], currency) {
-			n.at("price").fail("mixes %s and %s, and nothing is converted; use one currency for budget and price", currency, other)
+		if CurrencyCode(other) != CurrencyCode(t.Budget.Currency) {
+			n.at("price").fail("mixes %s and %s, and nothing is converted; use one currency for budget and price", t.Budget.Currency, other)
 		}
 	}
-	t.Budget.Currency = currency
 }

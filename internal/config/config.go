@@ -22,12 +22,15 @@ type Config struct {
 	// SecretKey wraps the stored keys. Empty means the one generated in DataDir.
 	SecretKey canary.Secret `json:"secret_key,omitempty"`
 
-	Targets   []canary.Target `json:"targets,omitempty"`
-	Alerts    []Receiver      `json:"alerts,omitempty"`
-	Alerting  Alerting        `json:"alerting"`
-	Auth      Auth            `json:"auth"`
-	Evidence  Evidence        `json:"evidence"`
-	Retention Retention       `json:"retention"`
+	Targets []canary.Target `json:"targets,omitempty"`
+	// Templates are the targets that have Discover in place of a model; see discovery.Expand.
+	Templates []canary.Target `json:"templates,omitempty"`
+
+	Alerts    []Receiver `json:"alerts,omitempty"`
+	Alerting  Alerting   `json:"alerting"`
+	Auth      Auth       `json:"auth"`
+	Evidence  Evidence   `json:"evidence"`
+	Retention Retention  `json:"retention"`
 
 	// Files lists the config file and every file it names, for reloading.
 	Files []string `json:"-"`

@@ -1,6 +1,10 @@
 package config
 
-import "slices"
+import (
+	"slices"
+
+	"crosstalk/canary"
+)
 
 var evidenceForm = section(Evidence{}, func(e *Evidence) []field {
 	checkpoints := section(Checkpoints{Schedule: "@hourly"}, checkpointFields, finishCheckpoints)
@@ -44,7 +48,8 @@ func checkReportTargets(root *node, c *configDraft) {
 	}
 	for i, report := range root.get("evidence").get("reports").items() {
 		for j, item := range report.get("targets").items() {
-			if item.usable() && !slices.Contains(names, c.Evidence.Reports[i].Targets[j]) {
+			name := c.Evidence.Reports[i].Targets[j]
+			if item.usable() && !slices.ContainsFunc(c.Targets, func(t canary.Target) bool { return t.Name == name || under(name, t) }) {
 				item.fail("names no target; %s", choose(names, "leave targets out to report on all"))
 			}
 		}

@@ -70,9 +70,19 @@ func inherit(own, defaults *node) *node {
 	return &joined
 }
 
+// pool is what the targets that name it share.
+type pool struct {
+	canary.Caps
+	limit limit
+}
+
+func poolFields(p *pool) []field {
+	return append(capFields(&p.Caps), bind("budget", &p.limit, limitForm, "The most that the pool's targets spend together per UTC day, as in 50M or $50."))
+}
+
 var (
 	defaultCaps = canary.Caps{Concurrency: 16}
-	poolsForm   = mapOf(parseName, section(defaultCaps, capFields, nil))
+	poolsForm   = mapOf(parseName, section(pool{Caps: defaultCaps}, poolFields, nil))
 
 	concurrencyForm = count(1, 10_000)
 	rateForm        = count(1, 2_000_000_000)
@@ -108,7 +118,7 @@ func finishPools(root *node, c *configDraft) {
 			}
 		}
 		shared.Pool = caps.Pool
-		*caps = shared
+		*caps = shared.Caps
 	}
 }
 

@@ -4,8 +4,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-
-	"crosstalk/canary"
 )
 
 // secretKeyVariable holds the secret key when the file does not.
@@ -14,7 +12,8 @@ const secretKeyVariable = "CROSSTALK_SECRET_KEY"
 // configDraft is a Config and the settings that are folded into it once read.
 type configDraft struct {
 	Config
-	pools map[string]canary.Caps
+	pools map[string]pool
+	limit limit
 }
 
 var defaultConfig = configDraft{Config: Config{
@@ -42,7 +41,8 @@ func configFields(c *configDraft) []field {
 		bind("database", &c.Database, databaseForm, "A Postgres URL. Default: the embedded database.").storageSecret(),
 		bind("secret_key", &c.SecretKey, secretKeyForm, "Wraps the stored keys. At least 16 characters. Default: "+secretKeyVariable+", or else one generated in data_dir.").storageSecret(),
 		defaultsField,
-		bind("pools", &c.pools, poolsForm, "Caps that several targets share, by name."),
+		bind("pools", &c.pools, poolsForm, "Caps and budgets that several targets share, by name."),
+		bind("budget", &c.limit, limitForm, "The most that all targets spend together per UTC day, as in 500M or $100."),
 		bind("targets", &c.Targets, targetsForm, "The models to probe.").required(targetsRemedy),
 		bind("alerts", &c.Alerts, receiversForm, "Where alerts go."),
 		bind("alerting", &c.Alerting, alertingForm, "What applies to all receivers."),
@@ -65,10 +65,12 @@ func finishConfig(root *node, c *configDraft) {
 	}
 	finishSecretKey(root, c)
 	finishPools(root, c)
+	finishSharedBudgets(root, c)
 	finishReceivers(root, c)
 	finishGrouping(root, c)
 	checkExposure(root, c)
 	checkReportTargets(root, c)
+	finishTemplates(root, c)
 }
 
 func finishSecretKey(root *node, c *configDraft) {

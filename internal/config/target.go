@@ -47,6 +47,7 @@ func targetFields(t *targetDraft) []field {
 		bind("url", &t.URL, endpointForm, "The API's base address, or the full path of its completion route."),
 		bind("api", &t.API, apiForm, "The dialect that the endpoint speaks. Default: openai-chat."),
 		bind("model", &t.Model, textForm, "The model, as the endpoint names it."),
+		bind("discover", &t.Discover, discoverForm, "In place of model: makes this a template, with a target for each model that the endpoint lists."),
 		bind("context_tokens", &t.ContextTokens, windowForm, "The advertised window. 128k is 128,000 and 128Ki is 131,072. Default: ask the endpoint."),
 		bind("labels", &t.Labels, labelsForm, "Labels that route alerts."),
 		bind("tenants", &t.Tenants, tenantsForm, "At least two synthetic accounts."),
@@ -91,7 +92,9 @@ func finishTarget(n *node, t *targetDraft) {
 	n.require("name", "give the target one, such as prod")
 	n.require("url", "give the API's address, such as http://127.0.0.1:8000/v1")
 	if endpoint.NeedsModel(t.API) {
-		n.require("model", "give the model's name, as the endpoint knows it")
+		if finishDiscover(n, t); t.Discover == nil && n.get("discover").usable() && !n.misspelt("discover") {
+			n.require("model", "give the model's name, as the endpoint knows it")
+		}
 	}
 	n.require("tenants", "list at least two, each with a name and a key")
 	if t.ReturnAfter == nil {

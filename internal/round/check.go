@@ -175,6 +175,9 @@ func (c *checker) start(ctx context.Context, ignoreHolds bool, body func(context
 		c.Verdict, c.Reason, c.Cause = canary.Blind, sentence(err), canary.CauseNoPlan
 		return ctx.Err()
 	}
+	if err := c.takeShare(ctx); err != nil {
+		return err
+	}
 	cells := slices.Clone(c.plan.Cells)
 	for i := range cells {
 		cells[i].Within, cells[i].OutOfReach = checkFreshness, ""

@@ -58,6 +58,7 @@ func (w *work) fold(round *canary.Round, state *canary.State) store.Aftermath {
 // replan plans for the window that the state settles on. Another round may have
 // read a different one meanwhile.
 func (w *work) replan(state *canary.State, now time.Time) {
+	state.Share = w.state.Share
 	if w.prober.settleWindow(state, w.windows); state.Window != w.plan.Window {
 		if plan, err := w.prober.planFor(state); err == nil {
 			w.plan = plan

@@ -2,6 +2,7 @@ package round
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"crosstalk/canary"
@@ -11,6 +12,7 @@ import (
 // planInputs is what a plan depends on, besides the config.
 type planInputs struct {
 	window, allowance, pool int
+	share                   canary.Spend
 }
 
 // leastWindow is the smallest window that the shortest probes fit in.
@@ -33,6 +35,9 @@ const firstReadings = 4
 
 // readWindow asks the endpoint for its window, unless the config declares it.
 func (p *Prober) readWindow(ctx context.Context, state *canary.State) (windows []int, _ error) {
+	if p.target.Trouble != "" {
+		return nil, errors.New(p.target.Trouble)
+	}
 	for p.target.ContextTokens == 0 && (len(windows) == 0 || state.Window == 0 && len(windows) < firstReadings) {
 		window, err := p.client.Window(ctx)
 		if err != nil && (state.Window > 0 || len(windows) > 0) {
@@ -59,7 +64,7 @@ func (p *Prober) settleWindow(state *canary.State, reported []int) {
 func (p *Prober) planFor(state *canary.State) (*schedule.Plan, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if inputs := (planInputs{state.Window, state.Allowance(p.target), state.Engine.Pool()}); p.plan == nil || inputs != p.planned {
+	if inputs := (planInputs{state.Window, state.Allowance(p.target), state.Engine.Pool(), state.Share}); p.plan == nil || inputs != p.planned {
 		plan, err := schedule.NewPlan(p.target, *state)
 		if err != nil {
 			return nil, err

@@ -132,6 +132,9 @@ func (w *work) do(ctx context.Context) (err error) {
 		w.unplanned = sentence(err)
 		return nil
 	}
+	if err := w.takeShare(ctx); err != nil {
+		return fmt.Errorf("%w: %w", errDatabaseDown, err)
+	}
 	if w.spent, err = w.store.Spent(ctx, target.Name, now); err != nil {
 		return fmt.Errorf("%w: %w", errDatabaseDown, err)
 	}

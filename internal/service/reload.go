@@ -7,14 +7,46 @@ import (
 	"io"
 	"os"
 	"reflect"
+	"slices"
 	"time"
 
+	"crosstalk/internal/change"
 	"crosstalk/internal/config"
+	"crosstalk/internal/discovery"
 	"crosstalk/internal/round"
+	"crosstalk/store"
 )
 
-// apply puts cfg into force. If it fails, this process goes on as it was.
-func (s *Service) apply(ctx context.Context, cfg *config.Config) error {
+// apply reads cfg's model lists, records what has changed, and puts it into force.
+func (s *Service) apply(ctx context.Context, cfg *config.Config, via change.Via) error {
+	readings := discovery.Read(ctx, cfg.Templates)
+	s.applying.Lock()
+	defer s.applying.Unlock()
+	now, id := time.Now(), store.SnapshotID(slices.Concat(cfg.Targets, cfg.Templates))
+	if err := s.store.ServeTemplates(ctx, cfg.Templates, id, now); err != nil {
+		return err
+	}
+	w, err := s.withReadings(ctx, written{Config: cfg, id: id}, readings, now)
+	if err != nil {
+		return err
+	}
+	return s.putInForce(w, func(whole *config.Config) error {
+		settings := *cfg
+		settings.Targets = nil // Each has a snapshot of its own.
+		if err := s.store.RecordSettingsVia(ctx, settings, via, now); err != nil {
+			return err
+		}
+		if err := s.store.RecordSecrets(ctx, cfg, via, now); err != nil {
+			return err
+		}
+		return s.store.Serve(ctx, store.Serving{Targets: whole.Targets, Templates: cfg.Templates, Listings: w.listings, Via: via}, time.Now())
+	})
+}
+
+// putInForce has this process probe by w, once serve has stored it. If that fails,
+// the process goes on as it was. The caller holds s.applying.
+func (s *Service) putInForce(w *written, serve func(*config.Config) error) error {
+	cfg := discovery.Expand(w.Config, w.listings)
 	var old map[string]*round.Prober
 	if p := s.probers.Load(); p != nil {
 		old = *p
@@ -30,22 +62,18 @@ func (s *Service) apply(ctx context.Context, cfg *config.Config) error {
 		}
 		probers[t.Name] = p
 	}
-	settings := *cfg
-	settings.Targets = nil // Each has a snapshot of its own.
-	if err := s.store.RecordSettings(ctx, settings, time.Now()); err != nil {
-		return err
-	}
 
 	// The new probers must be in place before the store makes their first rounds due.
 	s.probers.Store(&probers)
 	s.alerts.Configure(cfg, s.urlFor(cfg))
-	if err := s.store.ServeTargets(ctx, cfg.Targets, time.Now()); err != nil {
+	if err := serve(cfg); err != nil {
 		if before := s.config.Load(); before != nil {
 			s.probers.Store(&old)
 			s.alerts.Configure(before, s.urlFor(before))
 		}
 		return err
 	}
+	s.written.Store(w)
 	s.config.Store(cfg)
 	for name, p := range old {
 		if now := probers[name]; now == nil || !now.Target().SameEndpoint(p.Target()) {
@@ -77,11 +105,13 @@ func (s *Service) watchConfig(ctx context.Context) {
 	defer ticker.Stop()
 	loaded := contentsAsOf(s.config.Load().Files, processStart)
 	seen, tried := loaded, time.Now()
+	var via change.Via // A retry keeps that of the reload that failed.
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-s.opts.Reload:
+			via = change.Signal
 		case <-ticker.C:
 			// A file must stand still for a tick: half of a config can be a valid one.
 			before := seen
@@ -89,18 +119,20 @@ func (s *Service) watchConfig(ctx context.Context) {
 			retry := s.reloadErr.Load() != nil && time.Since(tried) > retryReloadEvery
 			if seen != before || seen == loaded && !retry {
 				continue
+			} else if seen != loaded {
+				via = change.FileWatch
 			}
 		}
 		files := s.config.Load().Files
 		loaded, tried = contents(files), time.Now()
-		s.reload(ctx)
+		s.reload(ctx, via)
 		if now := s.config.Load().Files; !reflect.DeepEqual(now, files) {
 			loaded = contentsAsOf(now, tried)
 		}
 	}
 }
 
-func (s *Service) reload(ctx context.Context) {
+func (s *Service) reload(ctx context.Context, via change.Via) {
 	cfg, err := s.opts.Load()
 	if err == nil {
 		err = needsRestart(s.config.Load(), cfg)
@@ -108,11 +140,11 @@ func (s *Service) reload(ctx context.Context) {
 	if err == nil {
 		limited, cancel := context.WithTimeout(ctx, choreTimeout)
 		defer cancel()
-		err = s.apply(limited, cfg)
+		err = s.apply(limited, cfg, via)
 	}
 	if err == nil {
 		s.reloadErr.Store(nil)
-		s.log.Info("config reloaded", "targets", len(cfg.Targets))
+		s.log.Info("config reloaded", "targets", len(s.config.Load().Targets), "via", via)
 	} else if before := s.reloadErr.Swap(&err); before == nil || (*before).Error() != err.Error() {
 		s.log.Error("the config was not reloaded; the one before stays in force", "error", err)
 	}

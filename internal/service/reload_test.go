@@ -8,7 +8,10 @@ import (
 	"time"
 
 	"crosstalk/internal/config"
+	"crosstalk/internal/testpg"
 )
+
+func TestMain(m *testing.M) { os.Exit(testpg.Main(m)) }
 
 func TestFileWrittenAfterItWasReadCountsAsChanged(t *testing.T) {
 	files := []string{filepath.Join(t.TempDir(), "crosstalk.yaml")}

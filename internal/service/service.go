@@ -21,6 +21,7 @@ import (
 	"crosstalk/alert"
 	"crosstalk/canary"
 	"crosstalk/evidence"
+	"crosstalk/internal/change"
 	"crosstalk/internal/config"
 	"crosstalk/internal/round"
 	"crosstalk/store"
@@ -48,6 +49,10 @@ type Service struct {
 	alerts  *alert.Dispatcher
 	metrics *web.Metrics
 
+	// applying is held to change written, and config, which is the same with the
+	// templates' targets added.
+	applying  sync.Mutex
+	written   atomic.Pointer[written]
 	config    atomic.Pointer[config.Config]
 	probers   atomic.Pointer[map[string]*round.Prober]
 	reloadErr atomic.Pointer[error]
@@ -104,7 +109,7 @@ const (
 // Run serves until ctx ends, then finishes or records what is in flight.
 func (s *Service) Run(ctx context.Context) error {
 	defer s.opts.Listener.Close()
-	if err := s.apply(ctx, s.opts.Config); err != nil {
+	if err := s.apply(ctx, s.opts.Config, change.Start); err != nil {
 		return err
 	}
 	defer func() {
@@ -118,7 +123,7 @@ func (s *Service) Run(ctx context.Context) error {
 	}
 	workers := river.NewWorkers()
 	river.AddWorker(workers, &roundWorker{service: s})
-	queues := roundQueues(len(s.opts.Config.Targets))
+	queues := roundQueues(len(s.config.Load().Targets))
 	maps.Copy(queues, s.alerts.Register(workers))
 	jobs, err := s.store.NewWorker(workers, queues)
 	if err != nil {
@@ -143,6 +148,7 @@ func (s *Service) Run(ctx context.Context) error {
 	g.Go(func() error { s.housekeep(running); return nil })
 	g.Go(func() error { s.watchDatabase(running); return nil })
 	g.Go(func() error { s.watchConfig(running); return nil })
+	g.Go(func() error { s.discover(running); return nil })
 	g.Go(func() error {
 		if err := server.Serve(s.opts.Listener); !errors.Is(err, http.ErrServerClosed) {
 			return fmt.Errorf("serve the UI: %w", err)
