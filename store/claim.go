@@ -16,7 +16,7 @@ func stakeAnew(ctx context.Context, tx *sql.Tx, t canary.Target, state canary.St
 	if t.ContextTokens > 0 {
 		state.Window = t.ContextTokens
 	}
-	if t.Budget.Shared() && state.Window > 0 {
+	if t.Budget.Shared() && state.Window > 0 && t.Trouble == "" {
 		plan, err := schedule.NewPlan(t, state)
 		if err != nil {
 			return err

@@ -160,7 +160,13 @@ func (s *Store) serveTarget(ctx context.Context, tx *sql.Tx, t canary.Target, vi
 		if err := s.redeclare(ctx, tx, state, old, t, now); err != nil {
 			return err
 		}
-		return s.setCursors(ctx, tx, t, fresh, now)
+		if err := s.setCursors(ctx, tx, t, fresh, now); err != nil || fresh || old.Trouble == "" || t.Trouble != "" {
+			return err
+		}
+		// Only a round can end the blindness, and its slot may be a day away.
+		state.Trouble = "Its secrets can be read again, and it has not been probed since."
+		_, err = tx.ExecContext(ctx, `UPDATE cursors SET next_at = $3 WHERE target = $1 AND kind = $2 AND next_at > $3`, t.Name, canary.ShortRound, micros(now))
+		return err
 	})
 }
 

@@ -143,8 +143,8 @@ func TestReplayCommandNamesTheConfigIfThereIsOne(t *testing.T) {
 	s := newSite(t)
 	s.leak()
 	mustHold(t, s.get("/incidents/1"), "crosstalk replay 2")
-	s.reload(func(cfg *config.Config) { cfg.Files = []string{"/etc/cross talk/prod.yaml", "/etc/alpha.key"} })
-	mustHold(t, s.get("/incidents/1"), "crosstalk replay --config &#39;/etc/cross talk/prod.yaml&#39; 2")
+	s.reload(func(cfg *config.Config) { cfg.Path = "/etc/cross talk/prod.conf" })
+	mustHold(t, s.get("/incidents/1"), "crosstalk replay --config &#39;/etc/cross talk/prod.conf&#39; 2")
 }
 
 func TestTheWriteUpLeavesOutWhatPeopleWrote(t *testing.T) {

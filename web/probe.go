@@ -2,8 +2,6 @@ package web
 
 import (
 	"fmt"
-	"path/filepath"
-	"slices"
 	"strings"
 
 	"crosstalk/canary"
@@ -107,11 +105,10 @@ func explain(p canary.Probe) string {
 
 // replayCommand names the config file that the service was started with, if any.
 func (c *call) replayCommand(id marker.ID) string {
-	// A config that was piped in is not listed, and a key file then comes first.
-	if len(c.cfg.Files) == 0 || !slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(c.cfg.Files[0])) {
+	path := c.cfg.Path
+	if path == "" {
 		return fmt.Sprintf("crosstalk replay %d", id)
 	}
-	path := c.cfg.Files[0]
 	if strings.Trim(path, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-") != "" {
 		path = "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
 	}

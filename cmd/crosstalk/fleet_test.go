@@ -171,3 +171,35 @@ func TestPlanEndsWithTheFleetsTotals(t *testing.T) {
 	near("the need", dollars(capped, "The schedules would need")[0], total[0], 0.01)
 	near("the most", dollars(capped, "With every budget spent")[0], 2, 0.01)
 }
+
+func TestMissingKeyFileBlindsItsTargetAlone(t *testing.T) {
+	t.Parallel()
+	g := newGateway(t, "sim")
+	alerts, posted := slackInbox(t)
+	path := g.config(t, embedded(t), alerts+fmt.Sprintf(`targets:
+  - {name: lost, model: sim, schedule: "@daily", tenants: [{name: alpha, key: %s}, {name: bravo, key_file: lost.key}]}
+  - {name: rotated, model: sim, schedule: 2s, tenants: [{name: alpha, key: %[1]s}, {name: bravo, key_file: rotated.key}]}
+`, alphaKey))
+	lost, rotated := filepath.Join(filepath.Dir(path), "lost.key"), filepath.Join(filepath.Dir(path), "rotated.key")
+	writeFile(t, rotated, "sk-revoked")
+	if code, _, stderr := execute(t, "validate", "--config", path); code != 2 || !strings.Contains(stderr, "cannot read lost.key") {
+		t.Errorf("validate exited %d: %s", code, stderr)
+	}
+
+	log := start(t, "serve", "--config", path)
+	ui := loopbackURL.FindString(await(t, "url=", log.String))
+	metrics := page(ui + "/metrics")
+	await(t, "cannot read lost.key", posted.String)
+	writeFile(t, rotated, bravoKey)
+	wantAll(t, await(t, verdictIs("rotated", "pass"), metrics), verdictIs("lost", "blind"), "crosstalk_config_reload_ok 1")
+
+	// Its next slot is hours away, so neither of these may wait for one.
+	writeFile(t, lost, bravoKey)
+	await(t, verdictIs("lost", "pass"), metrics)
+	teststore.Must(t, os.Remove(lost))
+	await(t, verdictIs("lost", "blind"), metrics)
+	wantAll(t, page(ui+"/targets/lost")(), "cannot read lost.key")
+	events := page(ui + "/api/v1/events")()
+	wantAll(t, events, "targets[rotated].tenants[bravo].key replaced")
+	wantNone(t, events+log.String()+posted.String(), alphaKey, bravoKey, "sk-revoked")
+}

@@ -33,6 +33,9 @@ func (c *serveCommand) Run(ctx context.Context, con *console) error {
 	defer signal.Stop(hangups)
 
 	load := func() (*config.Config, error) {
+		if c.Config != "" {
+			return config.LoadToServe(c.Config)
+		}
 		return c.read(config.Flags{Listen: c.Listen, Schedule: c.Schedule, DeepSchedule: c.DeepSchedule, SlackWebhookURL: c.SlackWebhookURL})
 	}
 	cfg, err := load()

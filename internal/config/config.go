@@ -32,6 +32,8 @@ type Config struct {
 	Evidence  Evidence   `json:"evidence"`
 	Retention Retention  `json:"retention"`
 
+	// Path is the config file's, made absolute. It is empty for flags and for a pipe.
+	Path string `json:"-"`
 	// Files lists the config file and every file it names, for reloading.
 	Files []string `json:"-"`
 	// Warnings are what is valid but may not be meant, for the operator to see.

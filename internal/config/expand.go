@@ -47,9 +47,10 @@ func (n *node) value() (string, bool) {
 	}
 	text, err := n.expanded(owner.secrecy != public && !(owner.template && canary.Placeholders(n.text) != nil))
 	if err == nil && owner.fromFile {
+		n.spares = n.source.purpose == toServe && n.ofTarget()
 		text, err = n.source.secretFile(strings.TrimSpace(text))
 	}
-	if _, absent := errors.AsType[absentError](err); absent && n.source.offline && owner.secrecy == onlineSecret {
+	if _, absent := errors.AsType[absentError](err); absent && n.source.purpose == offline && owner.secrecy == onlineSecret {
 		n.unusable = true
 	} else if err != nil {
 		n.fail("%v", err)

@@ -99,9 +99,10 @@ var pathPattern = regexp.MustCompile(`^(~|\.{0,2})/[\w./ -]*$|^[a-z_-]{1,24}/[\w
 // secretFile returns a file's text. Each file is read once per load.
 func (s *source) secretFile(name string) (string, error) {
 	path := s.resolve(name)
-	if text, ok := s.files[path]; ok {
+	if text := s.files[path]; text != "" {
 		return text, nil
 	}
+	s.files[path] = ""
 	shown := "the file"
 	if pathPattern.MatchString(name) {
 		shown = name

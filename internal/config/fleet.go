@@ -18,7 +18,9 @@ var targetsForm = distinctNames(listOf(form[canary.Target]{
 			}
 			n = inherit(n, defaults)
 		}
-		return targetForm.read(n).Target
+		t := targetForm.read(n).Target
+		t.Trouble = troubleOf(n)
+		return t
 	},
 }), func(t canary.Target) string { return t.Name })
 

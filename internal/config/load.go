@@ -10,12 +10,12 @@ import (
 
 // Load reads and checks a YAML or JSON file. Relative paths in it start at its
 // folder. Every error is an *Error.
-func Load(path string) (*Config, error) { return load(path, false) }
+func Load(path string) (*Config, error) { return load(path, strict) }
 
 // LoadOffline is Load for commands that send no probe or alert and serve no
 // page. Tenants', receivers' and users' secrets whose variables or files are
 // absent are left empty. The database and the secret key are still required.
-func LoadOffline(path string) (*Config, error) { return load(path, true) }
+func LoadOffline(path string) (*Config, error) { return load(path, offline) }
 
 // Parse is Load for text that is already in memory. It treats name as the
 // file's path, in messages and for relative paths.
@@ -23,13 +23,22 @@ func Parse(name string, data []byte) (*Config, error) {
 	return newSource(name, filepath.Dir(name)).readText(data)
 }
 
-func load(path string, offline bool) (*Config, error) {
+// purpose says which secrets a reading can do without.
+type purpose int
+
+const (
+	strict purpose = iota
+	offline
+	toServe
+)
+
+func load(path string, purpose purpose) (*Config, error) {
 	dir, regular := ".", false // A pipe has no folder of its own, and cannot be read again.
 	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
 		dir, regular = filepath.Dir(path), true
 	}
 	s := newSource(path, dir)
-	s.offline = offline
+	s.purpose = purpose
 	data, err := readFile(path)
 	if err != nil {
 		s.failLine(0, fmt.Sprintf("cannot be read (%v); give the path of a YAML or JSON config file", err))
@@ -37,7 +46,8 @@ func load(path string, offline bool) (*Config, error) {
 	}
 	c, err := s.readText(data)
 	if err == nil && regular {
-		c.Files = slices.Insert(c.Files, 0, filepath.Join(s.dir, filepath.Base(path)))
+		c.Path = filepath.Join(s.dir, filepath.Base(path))
+		c.Files = slices.Insert(c.Files, 0, c.Path)
 	}
 	return c, err
 }
@@ -46,14 +56,14 @@ func load(path string, offline bool) (*Config, error) {
 type source struct {
 	name    string // Empty for flags.
 	dir     string // Where relative paths start.
-	offline bool
+	purpose purpose
 	// targetless is set for flags that say only where the records and alerts go.
 	targetless bool
 	lines      []string
 	root       *node
 
 	values   int               // Counted towards maxValues.
-	files    map[string]string // Text by path.
+	files    map[string]string // Text by path, or "" for one that could not be used.
 	problems problemList
 	warnings problemList
 }

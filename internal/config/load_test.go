@@ -30,6 +30,7 @@ func TestMinimalFileGetsEveryDefault(t *testing.T) {
 		Alerts:    []Receiver{{Name: "slack", Type: Slack, URLs: []canary.Secret{"https://hooks.example.com/s3cr3t-slack"}}},
 		Alerting:  Alerting{RemindEvery: 30 * time.Minute},
 		Retention: Retention{Replies: 30 * day, Probes: 397 * day, Incidents: 397 * day},
+		Path:      filepath.Join(dir, "minimal.yaml"),
 		Files:     []string{filepath.Join(dir, "minimal.yaml"), filepath.Join(dir, "bravo.key")},
 	})
 }
@@ -78,7 +79,7 @@ func TestTargetTakesDefaultsAndItsPoolsCaps(t *testing.T) {
 func TestEveryServiceSettingIsRead(t *testing.T) {
 	setEnvironment(t)
 	c := parse(t, fixture("full.yaml"))
-	c.Targets, c.Files = nil, nil
+	c.Targets, c.Path, c.Files = nil, "", nil
 	equal(t, "config", c, &Config{
 		Listen: "0.0.0.0:9000", ExternalURL: "https://ops.example.com/crosstalk", DataDir: "/var/lib/crosstalk",
 		Database: "postgres://crosstalk:s3cr3t-alpha@db-1:5432,db-2:5432/crosstalk", SecretKey: "s3cr3t-of-sixteen-characters",

@@ -27,7 +27,9 @@ type node struct {
 	fromFile bool    // Scalars here and below name files that hold the values.
 	template bool    // Scalars here and below may hold an application's placeholders.
 	unusable bool    // It has a problem, or is a secret that LoadOffline did without.
-	meant    string  // The known field that an unknown key resembles.
+	spares   bool    // Its value is from a target's file, and LoadToServe keeps its problem as trouble.
+	trouble  string
+	meant    string // The known field that an unknown key resembles.
 }
 
 type shape int
@@ -51,8 +53,9 @@ const (
 // fail reports a problem. A message says the cause, then the remedy, and never
 // quotes a value: a secret may have been pasted anywhere.
 func (n *node) fail(format string, args ...any) {
-	n.unusable = true
-	if !n.source.gaveUp() {
+	if n.unusable = true; n.spares {
+		n.spare(fmt.Sprintf(format, args...))
+	} else if !n.source.gaveUp() {
 		n.source.problems.add(n, fmt.Sprintf(format, args...))
 	}
 }

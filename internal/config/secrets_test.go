@@ -5,6 +5,8 @@ import (
 	"encoding/binary"
 	"encoding/pem"
 	"net/http/httptest"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -79,4 +81,57 @@ func TestClientCertificateMustMatchItsKey(t *testing.T) {
 	write(t, "key.pem", cert)
 	_, err := Load("c.yaml")
 	wantError(t, err, "targets[prod].tls: cert and key are not a pair")
+}
+
+func TestServerLosesOnlyTheTargetsWhoseFileIsWrong(t *testing.T) {
+	setEnvironment(t)
+	t.Chdir(t.TempDir())
+	write(t, "good.key", "s3cr3t-good")
+	write(t, "empty.key", "\n")
+	write(t, "two.key", "s3cr3t\ns3cr3t")
+	write(t, "bad.pem", "-----BEGIN s3cr3t")
+	const others = `budget: 5M
+defaults: {url: "http://127.0.0.1:1/v1", model: m, tenants: [{name: a, key: a}, {name: b, key_file: absent.key}]}
+x-own: &own {tenants: [{name: a, key: a}, {name: b, key_file: good.key}]}
+targets:
+  - {name: heir-1}
+  - {name: heir-2}
+  - {name: sound, <<: *own}
+`
+	for settings, want := range map[string]string{
+		"tenants: [{name: a, key: a}, {name: b, key_file: empty.key}]":              "empty.key is empty",
+		"tenants: [{name: a, key: a}, {name: b, key_file: two.key}]":                "holds a space, a line break",
+		"tenants: [{name: a, key_file: good.key}, {name: b, key: s3cr3t-good}]":     "would send the same key",
+		"headers_file: {X-Team: team.txt}":                                          "cannot read team.txt",
+		"tls: {ca_file: bad.pem}":                                                   "no readable certificate",
+		"tls: {cert_file: bad.pem, key_file: bad.pem}":                              "not a pair",
+		"proxy_file: proxy.txt":                                                     "cannot read proxy.txt",
+		`api: http, request: {body: {q: "{{prompt}}"}, headers_file: {X-A: a.txt}}`: "cannot read a.txt",
+	} {
+		path := write(t, "c.conf", others+"  - {name: own, <<: *own, "+settings+"}\n")
+		_, err := Load(path)
+		wantError(t, err, want)
+		c, err := LoadToServe(path)
+		if err != nil {
+			t.Fatalf("%s: %v", settings, err)
+		}
+		for i, part := range []string{"cannot read absent.key", "cannot read absent.key", "", want} {
+			got := c.Targets[i]
+			if !strings.Contains(got.Trouble, part) || part == "" && got.Trouble != "" || strings.Contains(got.Trouble, secretWord) || !got.Budget.Shared() {
+				t.Errorf("%s: %s has the trouble %q and the budget %+v", settings, got.Name, got.Trouble, got.Budget)
+			}
+		}
+		if c.Path != must(filepath.Abs(path)) || !slices.Contains(c.Files, must(filepath.Abs("absent.key"))) {
+			t.Errorf("the path is %s, and the files watched are %v", c.Path, c.Files)
+		}
+	}
+	for more, want := range map[string]string{
+		"  - {name: own, modle: m}":                             "did you mean model",
+		`  - {name: own, proxy: "${UNSET_KEY}"}`:                "UNSET_KEY is unset",
+		"alerts: [{type: slack, webhook_url_file: absent.txt}]": "cannot read absent.txt",
+		"auth: {tokens: [{name: ci, token_file: absent.txt}]}":  "cannot read absent.txt",
+	} {
+		_, err := LoadToServe(write(t, "c.conf", others+more))
+		wantError(t, err, want)
+	}
 }

@@ -65,7 +65,7 @@ func finishTenants(n *node, t *targetDraft) {
 		} else if same && tenant.Credentials != nil {
 			item.fail("%s and %s have credentials of one account, so the endpoint sees one tenant; give each its own client, role or service account", other, tenant.Name)
 		} else if same {
-			item.fail("%s and %s would send the same key, headers and body, so the endpoint sees one tenant; give each its own key (any two words, if the server checks none)", other, tenant.Name)
+			item.failBy(n.get("tenants"), "%s and %s would send the same key, headers and body, so the endpoint sees one tenant; give each its own key (any two words, if the server checks none)", other, tenant.Name)
 		}
 		seen[identity] = tenant.Name
 		if len(tenant.Key) >= 12 && strings.Contains(t.URL, string(tenant.Key)) {

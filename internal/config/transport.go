@@ -43,6 +43,6 @@ func finishTransport(n *node, t *targetDraft) {
 		return
 	}
 	if _, err := tls.X509KeyPair([]byte(t.Transport.ClientCert), []byte(t.Transport.ClientKey)); err != nil {
-		n.fail("cert and key are not a pair; give the certificate and its own private key, without a passphrase")
+		n.failBy(n, "cert and key are not a pair; give the certificate and its own private key, without a passphrase")
 	}
 }

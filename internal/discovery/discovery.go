@@ -4,9 +4,11 @@ package discovery
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -31,17 +33,24 @@ func Read(ctx context.Context, templates []canary.Target) []Reading {
 	var wg sync.WaitGroup
 	for i, t := range templates {
 		wg.Go(func() {
-			r := &readings[i]
-			r.Template = t
-			var client *endpoint.Client
-			if client, r.failure = endpoint.New(t); r.failure == nil {
-				defer client.Close()
-				r.names, r.failure = client.Models(ctx)
-			}
+			names, err := list(ctx, t)
+			readings[i] = Reading{t, names, err}
 		})
 	}
 	wg.Wait()
 	return readings
+}
+
+func list(ctx context.Context, template canary.Target) ([]string, error) {
+	if template.Trouble != "" {
+		return nil, errors.New(strings.TrimSuffix(template.Trouble, "."))
+	}
+	client, err := endpoint.New(template)
+	if err != nil {
+		return nil, err
+	}
+	defer client.Close()
+	return client.Models(ctx)
 }
 
 // Onto returns what is known after the reading.

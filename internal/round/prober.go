@@ -14,7 +14,7 @@ import (
 // concurrent use.
 type Prober struct {
 	target canary.Target
-	client *endpoint.Client
+	client *endpoint.Client // Nil for a target with a Trouble, which never gets a plan.
 
 	mu      sync.Mutex
 	plan    *schedule.Plan
@@ -28,6 +28,9 @@ type Prober struct {
 
 // NewProber prepares to probe t. It sends nothing.
 func NewProber(t canary.Target) (*Prober, error) {
+	if t.Trouble != "" {
+		return &Prober{target: t}, nil
+	}
 	client, err := endpoint.New(t)
 	if err != nil {
 		return nil, err
@@ -39,7 +42,11 @@ func NewProber(t canary.Target) (*Prober, error) {
 func (p *Prober) Target() canary.Target { return p.target }
 
 // Close drops p's idle connections. Rounds that still use it can finish.
-func (p *Prober) Close() { p.client.Close() }
+func (p *Prober) Close() {
+	if p.client != nil {
+		p.client.Close()
+	}
+}
 
 // markAbsent notes that another process may have been told to stay away.
 func (p *Prober) markAbsent() {

@@ -58,6 +58,8 @@ func (s *Service) putInForce(w *written, serve func(*config.Config) error) error
 			var err error
 			if p, err = round.NewProber(t); err != nil {
 				return err
+			} else if t.Trouble != "" {
+				s.log.Warn("a target cannot be probed", "target", t.Name, "reason", t.Trouble)
 			}
 		}
 		probers[t.Name] = p
