@@ -66,7 +66,7 @@ const (
 	SilenceEnded EventType = "silence_ended" // silence_id
 	RiskAccepted EventType = "risk_accepted" // kind, owner, until
 	Drilled      EventType = "drilled"       // drill_id, receiver, result
-	// AcceptanceWithdrawn ends a declared acceptance before its time.
+	// AcceptanceWithdrawn ends an acceptance before its time.
 	AcceptanceWithdrawn EventType = "acceptance_withdrawn" // kind
 )
 

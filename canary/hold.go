@@ -2,12 +2,27 @@ package canary
 
 import (
 	"slices"
+	"strings"
 	"time"
 )
 
 // A hold keeps probes away from a confirmed fault, since each may draw out a
 // customer's text. It lasts only while somebody has been paged for that fault,
 // and is retested from time to time even if nobody asks.
+
+// HoldNote ends the conclusion of a follow-up that leads to a hold.
+const HoldNote = "Probing there is held until a retest passes."
+
+// WithoutHoldNote returns what stays true of a conclusion once its hold is lifted.
+func WithoutHoldNote(conclusion string) string {
+	const release1 = "Probing there is held until a person retests."
+	return strings.TrimSuffix(strings.TrimSuffix(conclusion, " "+HoldNote), " "+release1)
+}
+
+// HoldsFor reports whether probes are held for a fault that the incident of a kind stands for.
+func (s *State) HoldsFor(kind Kind) bool {
+	return slices.ContainsFunc(s.Faults, func(f Fault) bool { return f.Held && slices.Contains(s.kindsOf(f.Kind, f.Scenario), kind) })
+}
 
 // Holds reports whether such a probe must wait for a retest.
 func (s *State) Holds(scenario Scenario, tokens int, pinned string) bool {

@@ -131,6 +131,13 @@ func (s *State) Retesting(kind Kind) bool {
 	return slices.ContainsFunc(s.FollowUps, func(f FollowUp) bool { return f.Kind == kind && f.Retest != nil && !f.Retest.Unasked })
 }
 
+// RetestCovers reports whether the retest of a twin, which a person asked for, will count for that kind too.
+func (s *State) RetestCovers(kind Kind) bool {
+	return slices.ContainsFunc(s.FollowUps, func(f FollowUp) bool {
+		return f.Retest != nil && !f.Retest.Unasked && slices.Contains(f.Retest.Twins, kind)
+	})
+}
+
 // retestFollowUps is how many follow-ups' worth of tokens one retest may spend.
 const retestFollowUps = 5
 

@@ -57,18 +57,24 @@ func (h Hold) event(ctx context.Context, q querier, act canary.EventType, actor,
 // its timeline, and the probes and replies behind them, later ones too. Asking for
 // what is already so changes nothing.
 func (s *Store) SetHold(ctx context.Context, h Hold, held bool, actor, reason string, now time.Time) error {
+	_, err := s.SwitchHold(ctx, h, held, actor, reason, now)
+	return err
+}
+
+// SwitchHold is SetHold, and reports whether that changed anything.
+func (s *Store) SwitchHold(ctx context.Context, h Hold, held bool, actor, reason string, now time.Time) (switched bool, err error) {
 	act, statement := canary.HoldLifted, `DELETE FROM legal_holds WHERE probe_id = $1 AND incident_id = $2`
 	if held {
 		act, statement = canary.HoldPlaced, `INSERT INTO legal_holds (probe_id, incident_id) VALUES ($1, $2) ON CONFLICT DO NOTHING`
 	}
-	err := s.inTurn(ctx, legalHoldLock, func(tx *sql.Tx) error {
+	err = s.inTurn(ctx, legalHoldLock, func(tx *sql.Tx) error {
 		e, err := h.event(ctx, tx, act, actor, reason, now)
 		if err != nil {
 			return err
 		}
-		if ok, err := changed(ctx, tx, statement, h.ProbeID, h.IncidentID); err != nil {
+		if switched, err = changed(ctx, tx, statement, h.ProbeID, h.IncidentID); err != nil {
 			return err
-		} else if ok {
+		} else if switched {
 			_, err = s.insertEvent(ctx, tx, e)
 			return err
 		}
@@ -80,9 +86,9 @@ func (s *Store) SetHold(ctx context.Context, h Hold, held bool, actor, reason st
 		return err
 	})
 	if err != nil {
-		return fmt.Errorf("change the legal hold on %s: %w", h, err)
+		return false, fmt.Errorf("change the legal hold on %s: %w", h, err)
 	}
-	return nil
+	return switched, nil
 }
 
 // Held reports whether h is under legal hold: its own or, for a probe, an incident's.

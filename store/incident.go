@@ -11,16 +11,21 @@ import (
 const incidentColumns = `i.id, ` + groupOf + `, i.target, i.kind, i.severity, i.summary, i.findings, i.conclusion, i.opened_at,
 	i.last_finding_at, i.notified_at, i.acknowledged_at, i.acknowledged_by, i.resolved_at, i.resolved_by, i.resolution, i.verified`
 
-func incidentFields(i *canary.Incident) []any {
-	return []any{
+// scanIncidentAnd reads incidentColumns into i, and any further columns into more.
+func scanIncidentAnd(row scanner, i *canary.Incident, more ...any) error {
+	err := row.Scan(append([]any{
 		&i.ID, &i.GroupID, &i.Target, &i.Kind, &i.Severity, &i.Summary, &i.Findings, &i.Conclusion, timeColumn{&i.OpenedAt},
 		timeColumn{&i.LastFindingAt}, timeColumn{&i.NotifiedAt}, timeColumn{&i.AcknowledgedAt}, &i.AcknowledgedBy,
 		timeColumn{&i.ResolvedAt}, &i.ResolvedBy, &i.Resolution, &i.Verified,
+	}, more...)...)
+	if i.Verified || !i.ResolvedAt.IsZero() { // Either lifts its hold.
+		i.Conclusion = canary.WithoutHoldNote(i.Conclusion)
 	}
+	return err
 }
 
 func scanIncident(row scanner) (i canary.Incident, err error) {
-	err = row.Scan(incidentFields(&i)...)
+	err = scanIncidentAnd(row, &i)
 	return i, err
 }
 
@@ -38,7 +43,7 @@ type Subject struct {
 const subjectColumns = incidentColumns + `, i.labels, i.alert_at`
 
 func scanSubject(row scanner) (x Subject, err error) {
-	err = row.Scan(append(incidentFields(&x.Incident), jsonColumn{&x.Labels}, timeColumn{&x.alertAt})...)
+	err = scanIncidentAnd(row, &x.Incident, jsonColumn{&x.Labels}, timeColumn{&x.alertAt})
 	return x, err
 }
 
@@ -79,30 +84,35 @@ type IncidentFilter struct {
 
 // Incidents lists incidents, newest first.
 func (s *Store) Incidents(ctx context.Context, f IncidentFilter) ([]canary.Incident, error) {
-	query, args := `SELECT `+incidentColumns+` FROM incidents i WHERE TRUE`, []any{}
-	add := func(given bool, clause string, value any) {
-		if given {
-			args = append(args, value)
-			query += fmt.Sprintf(" %s $%d", clause, len(args))
-		}
-	}
-	add(f.Target != "", "AND target =", cleanText(f.Target))
-	add(f.Kind != "", "AND kind =", cleanText(string(f.Kind)))
-	add(f.BeforeID > 0, "AND id <", f.BeforeID)
+	return s.SelectIncidents(ctx, f, Selection{})
+}
+
+// Selection narrows a list to the incidents that it names. An empty field narrows nothing.
+type Selection struct {
+	IDs     []int64
+	Targets []string
+}
+
+// SelectIncidents is Incidents within a selection.
+func (s *Store) SelectIncidents(ctx context.Context, f IncidentFilter, named Selection) ([]canary.Incident, error) {
+	var where conjunction
+	where.and(f.Target != "", "target =", cleanText(f.Target))
+	where.and(f.Kind != "", "kind =", cleanText(string(f.Kind)))
+	where.and(f.BeforeID > 0, "id <", f.BeforeID)
+	where.among("id", anys(named.IDs))
+	where.among("target", anys(named.Targets))
 	if f.GroupID != 0 {
-		args = append(args, f.GroupID)
-		query += fmt.Sprintf(" AND (group_id = $%[1]d OR group_id = 0 AND id = $%[1]d)", len(args))
+		where.text += fmt.Sprintf(" AND (group_id = %[1]s OR group_id = 0 AND id = %[1]s)", where.bind(f.GroupID))
 	}
 	if f.Unresolved {
-		query += " AND resolved_at = 0"
+		where.text += " AND resolved_at = 0"
 	}
-	query += " ORDER BY id DESC"
-	add(f.Limit > 0, "LIMIT", f.Limit)
-	incidents, err := queryAll(ctx, s.read, scanIncident, query, args...)
-	if err != nil {
-		return nil, fmt.Errorf("list incidents: %w", err)
+	query := `SELECT ` + incidentColumns + ` FROM incidents i WHERE TRUE` + where.text + ` ORDER BY id DESC`
+	if f.Limit > 0 {
+		query += " LIMIT " + where.bind(f.Limit)
 	}
-	return incidents, nil
+	incidents, err := queryAll(ctx, s.read, scanIncident, query, where.bindings...)
+	return incidents, describe(err, "list incidents")
 }
 
 // Timeline returns an incident's events, oldest first.

@@ -106,16 +106,21 @@ func (s *Store) endAcceptance(ctx context.Context, tx *sql.Tx, a Acceptance, now
 		if err != nil || !ours {
 			return err
 		}
-		t, err := servedConfig(ctx, tx, a.Target)
-		if err != nil {
-			return err
-		}
-		// A person's acceptance may have stood in the place of a longer, declared one.
-		if declared := declaredBy(t, a.Kind); declared.Until.After(now) {
-			return s.accept(ctx, tx, state, declared, configActor, now)
-		}
-		return s.countAgain(ctx, tx, state, a, now)
+		return s.afterAcceptance(ctx, tx, state, a, now)
 	})
+}
+
+// afterAcceptance follows the end of a person's acceptance, which may have stood in
+// the place of a longer, declared one.
+func (s *Store) afterAcceptance(ctx context.Context, tx *sql.Tx, state *canary.State, a Acceptance, now time.Time) error {
+	t, err := servedConfig(ctx, tx, a.Target)
+	if err != nil {
+		return err
+	}
+	if declared := declaredBy(t, a.Kind); declared.Until.After(now) {
+		return s.accept(ctx, tx, state, declared, configActor, now)
+	}
+	return s.countAgain(ctx, tx, state, a, now)
 }
 
 // countAgain follows the end of an acceptance. What still stands gets an incident

@@ -99,7 +99,7 @@ func (s *Store) Resolve(ctx context.Context, id int64, actor string, r canary.Re
 }
 
 // Retest queues a retest of an unresolved incident. Its result joins the timeline.
-// It ends any wait for a Retry-After.
+// It ends any wait for a Retry-After. If a twin's retest covers it, nothing more is sent.
 func (s *Store) Retest(ctx context.Context, id int64, actor string, now time.Time) error {
 	err := s.actOn(ctx, id, actor, now, func(tx *sql.Tx, x Subject, state *canary.State) error {
 		if err := x.checkUnresolved(); err != nil {
@@ -115,6 +115,8 @@ func (s *Store) Retest(ctx context.Context, id int64, actor string, now time.Tim
 			return invalidf("target %q is paused; resume it, then retest", x.Target)
 		case state.Retesting(x.Kind):
 			return invalidf("a retest of incident %d is already under way", id)
+		case state.RetestCovers(x.Kind):
+			return nil
 		case !state.Retest(x.Kind):
 			return invalidf("incident %d has nothing left to retest; resolve it", id)
 		}
@@ -128,8 +130,10 @@ func (s *Store) Retest(ctx context.Context, id int64, actor string, now time.Tim
 				}
 			}
 		}
-		_, err = s.insertEvent(ctx, tx, x.event(canary.RetestAsked, actor, "", nil, now))
-		return err
+		if _, err := s.insertEvent(ctx, tx, x.event(canary.RetestAsked, actor, "", nil, now)); err != nil {
+			return err
+		}
+		return s.retestTwins(ctx, tx, x, state, actor, now)
 	})
 	return describe(err, "retest incident %d", id)
 }

@@ -14,7 +14,7 @@ const configActor = "config"
 
 func declaredBy(t canary.Target, kind canary.Kind) Acceptance {
 	a := t.Acceptance(kind)
-	return Acceptance{Target: t.Name, Kind: kind, Owner: a.Owner, Reason: a.Reason, Until: a.Until}
+	return Acceptance{Target: t.Name, Kind: kind, Owner: a.Owner, Reason: a.Reason, Until: a.Until.Truncate(time.Microsecond)}
 }
 
 func (a Acceptance) equal(b Acceptance) bool {
@@ -41,16 +41,7 @@ func (s *Store) redeclare(ctx context.Context, tx *sql.Tx, state *canary.State, 
 }
 
 func (s *Store) withdraw(ctx context.Context, tx *sql.Tx, state *canary.State, a Acceptance, now time.Time) error {
-	ours, err := changed(ctx, tx, `DELETE FROM acceptances WHERE target = $1 AND kind = $2 AND owner = $3 AND reason = $4 AND until = $5`,
-		a.Target, a.Kind, a.Owner, a.Reason, micros(a.Until))
-	if err != nil || !ours {
-		return err
-	}
-	_, err = s.insertEvent(ctx, tx, canary.Event{
-		At: now, Type: canary.AcceptanceWithdrawn, Target: a.Target, Actor: configActor,
-		Text: "The config no longer accepts " + string(a.Kind) + ".", Detail: map[string]string{"kind": string(a.Kind)},
-	})
-	if err != nil {
+	if ours, err := s.removeAcceptance(ctx, tx, a, configActor, "The config no longer accepts "+string(a.Kind)+".", now); err != nil || !ours {
 		return err
 	}
 	return s.countAgain(ctx, tx, state, a, now)

@@ -37,6 +37,17 @@ func (s *Store) acknowledgeTwins(ctx context.Context, tx *sql.Tx, x Subject, act
 	return err
 }
 
+// retestTwins records the retest of x on the twins that it covers.
+func (s *Store) retestTwins(ctx context.Context, tx *sql.Tx, x Subject, state *canary.State, actor string, now time.Time) error {
+	twins, err := twinsOf(ctx, tx, x.Incident)
+	for _, twin := range twins {
+		if err == nil && state.RetestCovers(twin.Kind) {
+			_, err = s.insertEvent(ctx, tx, twin.event(canary.RetestAsked, actor, fmt.Sprintf("The retest of incident %d covers it.", x.ID), nil, now))
+		}
+	}
+	return err
+}
+
 // tellTwins notes, on the timeline of each twin that an act left out, that it stays as it was.
 func (s *Store) tellTwins(ctx context.Context, tx *sql.Tx, of canary.Incident, leftOut func(Subject) bool, now time.Time, format string, args ...any) error {
 	twins, err := twinsOf(ctx, tx, of)

@@ -23,3 +23,11 @@ func (c *conjunction) and(set bool, test string, value any) {
 		c.text += " AND " + test + " " + c.bind(value)
 	}
 }
+
+// among adds that a column holds one of the values, if there are any.
+func (c *conjunction) among(column string, values []any) {
+	if len(values) > 0 {
+		c.text += " AND " + column + " IN (" + placeholders(len(c.bindings)+1, len(values)) + ")"
+		c.bindings = append(c.bindings, values...)
+	}
+}

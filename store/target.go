@@ -201,9 +201,18 @@ func (s *Store) removeTarget(ctx context.Context, tx *sql.Tx, name string, sv Se
 // SetPaused pauses or resumes a target. Every replica stops the target's probes
 // in flight within a second. Asking for what is already so changes nothing.
 func (s *Store) SetPaused(ctx context.Context, target string, paused bool, actor, reason string, now time.Time) error {
-	err := s.inTx(ctx, func(tx *sql.Tx) error {
+	_, err := s.SwitchPaused(ctx, target, paused, actor, reason, now)
+	return err
+}
+
+// SwitchPaused is SetPaused, and reports whether that changed anything.
+func (s *Store) SwitchPaused(ctx context.Context, target string, paused bool, actor, reason string, now time.Time) (switched bool, err error) {
+	if err := checkAct(actor, reason); err != nil {
+		return false, err
+	}
+	err = s.inTx(ctx, func(tx *sql.Tx) error {
 		return s.changeState(ctx, tx, target, now, func(state *canary.State) error {
-			if state.Paused == paused {
+			if switched = state.Paused != paused; !switched {
 				return nil
 			}
 			state.Paused = paused
@@ -216,9 +225,9 @@ func (s *Store) SetPaused(ctx context.Context, target string, paused bool, actor
 		})
 	})
 	if err != nil {
-		return fmt.Errorf("pause or resume target %q: %w", target, err)
+		return false, fmt.Errorf("pause or resume target %q: %w", target, err)
 	}
-	return nil
+	return switched, nil
 }
 
 // PausedTargets lists the targets that are paused.

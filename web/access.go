@@ -41,18 +41,22 @@ func (u user) Is(role config.Role) bool {
 }
 
 // admit finds out who is calling, and refuses those who lack the role.
-func (c *call) admit(role config.Role) error {
-	if role == unchecked {
+func (c *call) admit(role config.Role) (err error) {
+	switch auth := c.cfg.Auth; {
+	case role == unchecked:
 		return nil
-	}
-	if auth := c.cfg.Auth; len(auth.Tokens) > 0 || auth.Proxy != nil {
-		c.user = c.identify()
-	} else if err := c.checkLocal(); err != nil {
-		return err
-	} else {
-		c.user = localUser
+	case c.shell != nil:
+		c.user = *c.shell
+	case len(auth.Tokens) > 0 || auth.Proxy != nil:
+		c.user, err = c.identify(role)
+	default:
+		if err = c.checkLocal(); err == nil {
+			c.user = localUser
+		}
 	}
 	switch {
+	case err != nil:
+		return err
 	case c.crossSite():
 		return refuse(http.StatusForbidden, "This request came from another site, so it was refused.")
 	case role == anyone || c.user.Is(role):
@@ -101,15 +105,15 @@ func (c *call) crossSite() bool {
 
 // identify asks a bearer token, the proxy and the session cookie, in that order.
 // An unknown bearer token is passed over, since proxies forward their own.
-func (c *call) identify() user {
+func (c *call) identify(need config.Role) (user, error) {
 	scheme, secret, _ := strings.Cut(c.r.Header.Get("Authorization"), " ")
 	if t, ok := findToken(c.cfg.Auth.Tokens, secret); ok && strings.EqualFold(scheme, "Bearer") {
-		return user{Name: t.Name, Role: t.Role}
+		return user{Name: t.Name, Role: t.Role}, nil
 	}
 	if u := c.proxyUser(); u.Name != "" {
-		return u
+		return u, nil
 	}
-	return c.sessionUser()
+	return c.sessionUser(need)
 }
 
 // findToken takes the same time however much of a secret is right.

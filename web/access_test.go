@@ -1,6 +1,7 @@
 package web
 
 import (
+	"fmt"
 	"net/http"
 	"net/netip"
 	"slices"
@@ -9,6 +10,8 @@ import (
 	"time"
 
 	"crosstalk/internal/config"
+	"crosstalk/internal/teststore"
+	"crosstalk/store"
 )
 
 // needs says who may use each route. It is written out, so that a change to a
@@ -17,12 +20,13 @@ var needs = map[config.Role][]string{
 	unchecked: {"GET /healthz", "GET /readyz"},
 	anyone:    {"GET /assets/{name}", "GET /sign-in", "POST /sign-in", "POST /sign-out"},
 	config.Viewer: slices.Concat(
-		[]string{"GET /{$}", "GET /metrics", "GET /runbook"},
-		under("GET", "/api/v1", "/openapi.json /me /targets /targets/{name}/trend /incidents/{id}/findings /incidents/{id}/write-up /acceptances"),
-		inBoth("GET", "/targets/{name} /incidents /incidents/{id} /probes /probes/{id} /search /silences /events /evidence"),
+		[]string{"GET /{$}", "GET /metrics", "GET /runbook", "GET /evidence/pack"},
+		under("GET", "/api/v1", "/openapi.json /me /targets/{name}/trend /incidents/{id}/findings /incidents/{id}/write-up /acceptances"),
+		inBoth("GET", "/targets /targets/{name} /incidents /incidents/{id} /probes /probes/{id} /search /silences /events /evidence"),
 	),
 	config.Operator: inBoth("POST", `/targets/{name}/pause /targets/{name}/resume /targets/{name}/deploys /targets/{name}/acceptances
-		/incidents/{id}/acknowledge /incidents/{id}/notes /incidents/{id}/retest /incidents/{id}/resolve /silences /silences/{id}/end`),
+		/incidents/{id}/acknowledge /incidents/{id}/notes /incidents/{id}/retest /incidents/{id}/resolve /silences /silences/{id}/end
+		/targets/{name}/acceptances/withdraw /targets/pause /targets/resume /incidents/acknowledge /incidents/retest /incidents/resolve`),
 	config.Investigator: inBoth("POST", "/probes/{id}/reveal /probes/{id}/erase /probes/{id}/legal-hold /incidents/{id}/erase /incidents/{id}/legal-hold"),
 }
 
@@ -139,12 +143,35 @@ func TestSignInLastsUntilItExpiresOrTheTokenGoes(t *testing.T) {
 	mustEqual(t, "user", fetch[user](s, "/me", header("Cookie", cookie)).Name, "a operator")
 	mustHold(t, s.send("POST /sign-out", "").Header().Get("Set-Cookie"), "Max-Age=0")
 
-	expired := sessionValue(s.config.Load().Auth.Tokens[1], time.Now().Add(-time.Second).Unix())
+	expired := sessionValue(s.config.Load().Auth.Tokens[1], fmt.Sprint(time.Now().Add(-time.Second).Unix()))
 	s.expect(401, "GET /api/v1/me", "", header("Cookie", sessionCookie+"="+expired))
 	s.expect(401, "GET /api/v1/me", "", header("Cookie", strings.Replace(cookie, "=", "=9", 1)))
 	s.reload(func(cfg *config.Config) { cfg.Auth.Tokens = cfg.Auth.Tokens[:1] })
 	s.expect(401, "GET /api/v1/me", "", header("Cookie", cookie))
 	s.expect(401, "GET /api/v1/me", "", as(config.Operator))
+}
+
+func TestSigningOutEndsThatSessionOnEveryReplica(t *testing.T) {
+	t.Parallel()
+	teststore.Each(t, func(t *testing.T, db *store.Store) {
+		s, replica := siteOn(t, db), siteOn(t, db)
+		s.requireTokens()
+		replica.requireTokens()
+		signIn := func() option {
+			cookie, _, _ := strings.Cut(s.send("POST /sign-in", "token="+tokenOf(config.Operator)).Header().Get("Set-Cookie"), ";")
+			return header("Cookie", cookie)
+		}
+		ofRelease1 := header("Cookie", sessionCookie+"="+sessionValue(s.config.Load().Auth.Tokens[1], fmt.Sprint(time.Now().Add(time.Hour).Unix())))
+		colleague := signIn()
+		for _, copied := range []option{signIn(), ofRelease1} {
+			replica.get("/api/v1/me", copied)
+			s.expect(303, "POST /sign-out", "", copied)
+			replica.expect(401, "POST /api/v1/targets/prod/pause", "", copied)
+			s.expect(401, "GET /api/v1/me", "", copied)
+		}
+		replica.get("/api/v1/me", colleague)
+		replica.get("/api/v1/me", signIn())
+	})
 }
 
 func TestSignInLeadsToNoOtherSite(t *testing.T) {

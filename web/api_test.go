@@ -59,16 +59,19 @@ func TestEveryOperationDoesItsJobAsDescribed(t *testing.T) {
 		{"GET /targets/{name}/trend?range=1y", "", `"donor":"alpha","receiver":"bravo","leaks":1`},
 		{"POST /targets/{name}/pause", `{"reason": "Upgrade"}`, `"paused":true`},
 		{"POST /targets/{name}/resume", "", `"paused":false`},
+		{"POST /targets/pause", `{"all": true}`, `"message":"Paused 1 target.`},
+		{"POST /targets/resume", `{"target": ["prod"]}`, `"result":"done"`},
 		{"POST /targets/{name}/deploys", `{"rollout": "v2"}`, `"started":true`},
 		{"POST /targets/{name}/deploys", `{"rollout": "v2"}`, `"started":false`},
 		{"GET /acceptances", "", `"acceptances":[]`},
 		{"POST /targets/{name}/acceptances", `{"kind": "shared_cache", "owner": "Platform", "reason": "By design", "until": "` + nextWeek + `"}`, nextWeek},
 		{"GET /acceptances", "", `"owner":"Platform"`},
+		{"POST /targets/{name}/acceptances/withdraw", `{"kind": "shared_cache"}`, "is withdrawn"},
 		{"POST /silences", `{"labels": {"env": "a=b, c"}, "for": "1h", "reason": "Move"}`, `"labels":{"env":"a=b, c"}`},
 		{"POST /silences", `{"target": "prod", "until": "` + nextWeek + `", "reason": "Known"}`, `"author":"local"`},
 		{"GET /silences", "", `"reason":"Move"`},
 		{"GET /incidents/{id}", "", `"silences":[{"id":2,`},
-		{"POST /silences/{id}/end", "", `{}`},
+		{"POST /silences/{id}/end", "", `"changed":true`},
 		{"GET /silences", "", `"silences":[{"id":2,`},
 		{"GET /incidents?unresolved=true&kind=cross_tenant_leak", "", `"state":"open"`},
 		{"GET /incidents/{id}/findings", "", `"request_id":"req-2"`},
@@ -76,8 +79,11 @@ func TestEveryOperationDoesItsJobAsDescribed(t *testing.T) {
 		{"POST /incidents/{id}/acknowledge", "", `"acknowledged_by":"local"`},
 		{"POST /incidents/{id}/notes", `{"text": "Looking"}`, `"state":"acknowledged"`},
 		{"POST /incidents/{id}/retest", "", `"id":1`},
+		{"POST /incidents/acknowledge", `{"id": [1]}`, `"result":"unchanged"`},
+		{"POST /incidents/retest", `{"group": 1}`, `"result":"unchanged"`},
 		{"GET /incidents/{id}", "", `"retest":true`},
 		{"POST /incidents/{id}/resolve", `{"resolution": "fixed"}`, `"resolution":"fixed","verified":false`},
+		{"POST /incidents/resolve", `{"id": [1], "resolution": "fixed"}`, `"result":"refused"`},
 		{"GET /incidents?unresolved=true", "", `"incidents":[]`},
 		{"GET /probes?limit=1", "", `"next":2`},
 		{"GET /search?q=req-2", "", `"probe_id":2,"relation":"has_request_id"`},
@@ -87,7 +93,7 @@ func TestEveryOperationDoesItsJobAsDescribed(t *testing.T) {
 		{"GET /probes/{id}", "", `"legal_hold":true`},
 		{"POST /incidents/{id}/legal-hold", `{"held": false, "reason": "Over"}`, `"held":false`},
 		{"POST /probes/{id}/legal-hold", `{"held": false, "reason": "Over"}`, `"held":false`},
-		{"POST /probes/{id}/erase", `{"reason": "Asked to"}`, `{}`},
+		{"POST /probes/{id}/erase", `{"reason": "Asked to"}`, `"changed":true`},
 		{"GET /probes/{id}", "", `"reply_stored":false`},
 		{"GET /events?limit=1", "", `"type":"erased"`},
 		{"GET /evidence?from=" + today + "&to=" + today, "", "manifest"},
@@ -117,7 +123,7 @@ func TestEveryOperationDoesItsJobAsDescribed(t *testing.T) {
 			run(step.request, step.body, step.want, pathOf)
 		}
 		s.leak()
-		run("POST /incidents/{id}/erase", `{"reason": "Asked to"}`, "{}", strings.NewReplacer("{id}", "2").Replace)
+		run("POST /incidents/{id}/erase", `{"reason": "Asked to"}`, `"changed":true`, strings.NewReplacer("{id}", "2").Replace)
 		s.expect(404, "POST /api/v1/probes/4/reveal", `{"reason": "Triage"}`)
 
 		for path, methods := range d.paths {

@@ -130,11 +130,48 @@ func (b tab) awaitRefresh() {
 	b.await(fmt.Sprintf(`$("#as-of").textContent != %q`, before), "true")
 }
 
-func TestOnCallHandlesALeakByKeyboard(t *testing.T) {
+// click waits for an element, and clicks it with the mouse. It returns where.
+func (b tab) click(selector string) (x, y float64) {
+	b.t.Helper()
+	b.await(fmt.Sprintf(`document.readyState == "complete" && $(%q).checkVisibility()`, selector), "true")
+	at, err := b.value(fmt.Sprintf(`((e, r = (e.scrollIntoView({block: "center"}), e.getBoundingClientRect())) => [r.x + r.width/2, r.y + r.height/2])($(%q))`, selector))
+	teststore.Must(b.t, err)
+	_, err = fmt.Sscanf(at, "%g,%g", &x, &y)
+	teststore.Must(b.t, err)
+	b.do(chromedp.MouseClickXY(x, y))
+	return x, y
+}
+
+// awaitText waits for an element to show a text.
+func (b tab) awaitText(selector, text string) {
+	b.t.Helper()
+	b.await(fmt.Sprintf("$(%q).innerText", selector), text)
+}
+
+const enter = "\r"
+
+// The flows share a browser, since starting one costs more than most of them.
+func TestInABrowser(t *testing.T) {
 	t.Parallel()
 	b := openBrowser(t)
+	b.do(chromedp.EmulateViewport(1280, 720))
+	for name, flow := range map[string]func(tab){
+		"on-call handles a leak by keyboard":   handleALeakByKeyboard,
+		"a group is handled as one":            handleAGroup,
+		"a selection is ticked or labelled":    tickASelection,
+		"forms say how they went":              hearFromForms,
+		"a retest and a hold head an incident": readAnIncidentsHead,
+		"a risk is accepted and withdrawn":     acceptAndWithdraw,
+		"a pack covers the ticked targets":     writeAPack,
+		"records are found":                    findRecords,
+	} {
+		t.Run(name, func(t *testing.T) { flow(tab{t, b.ctx}) })
+	}
+}
+
+func handleALeakByKeyboard(b tab) {
+	t := b.t
 	url, engine, stop := serveSimulator(t)
-	const enter = "\r"
 
 	b.do(chromedp.Navigate(url + "/targets/prod"))
 	b.press(`[name=token]`, "the-token-of-on-call"+enter)
@@ -178,7 +215,11 @@ func TestOnCallHandlesALeakByKeyboard(t *testing.T) {
 	b.press(`#erase input`, "Not ours to keep"+enter)
 	b.await(`$("[data-revealed]")`, "null")
 
+	b.press(`.who form button`, enter)
+	b.press(`[name=token]`, "")
 	b.do(chromedp.Navigate(url + "/targets/prod"))
+	b.press(`[name=token]`, "the-token-of-on-call"+enter)
+	b.await(`$("#coverage .verdict.pass") != null`, "true")
 	const green = `getComputedStyle($("#coverage .verdict.pass")).color`
 	fresh, err := b.value(green)
 	teststore.Must(t, err)

@@ -26,6 +26,8 @@ type call struct {
 	now  time.Time
 	user user
 	id   int64 // The path's {id}.
+	// sent is a POST's input, once it has been read.
+	sent url.Values
 }
 
 // problem is a refusal that the caller can act on.
@@ -83,22 +85,29 @@ func (c *call) redirect(path string) error {
 	return nil
 }
 
-// fail tells the caller what went wrong. The cause of an unexpected error goes
-// only to the log, since it may describe the database.
-func (c *call) fail(err error) {
-	var p *problem
+// problemOf is what the caller is told of err. The cause of an unexpected error goes
+// only to the log, since it may describe the database, unless the caller opened that.
+func (c *call) problemOf(err error) (p *problem) {
 	switch {
 	case errors.As(err, &p):
 	case errors.Is(err, store.ErrInvalid):
 		p = &problem{http.StatusBadRequest, sentence(err.Error())}
 	case errors.Is(err, store.ErrNotFound):
 		p = &problem{http.StatusNotFound, sentence(err.Error())}
+	case c.shell != nil:
+		p = &problem{http.StatusInternalServerError, sentence(err.Error())}
 	default:
 		if c.ctx.Err() == nil {
 			c.Logger.Error("request failed", "route", c.r.Pattern, "error", err)
 		}
 		p = &problem{http.StatusInternalServerError, "Crosstalk could not answer. Its log has the cause; check that the database is up."}
 	}
+	return p
+}
+
+// fail tells the caller what went wrong.
+func (c *call) fail(err error) {
+	p := c.problemOf(err)
 	if p.Status == http.StatusUnauthorized {
 		c.w.Header().Set("WWW-Authenticate", `Bearer realm="crosstalk"`)
 	}
@@ -108,7 +117,7 @@ func (c *call) fail(err error) {
 	case p.Status == http.StatusUnauthorized && len(c.cfg.Auth.Tokens) > 0 && c.r.Method == http.MethodGet:
 		err = c.redirect("/sign-in?" + url.Values{"next": {c.r.URL.RequestURI()}}.Encode())
 	default:
-		err = c.render(p.Status, "problem", p)
+		err = c.render(p.Status, "problem", c.problemPageOf(p))
 	}
 	if err != nil {
 		http.Error(c.w, p.Message, p.Status)

@@ -40,8 +40,32 @@ func getEvidence(c *call, q evidenceQuery) (file, error) {
 	}}, nil
 }
 
-type evidencePage struct{ From, To string }
+type evidencePage struct {
+	From, To string
+	// Targets is all on record, since a pack may be wanted of one that has been removed.
+	Targets []string
+	Refusal string
+}
 
 func showEvidence(c *call, _ nothing) (evidencePage, error) {
-	return evidencePage{c.now.AddDate(0, 0, -29).Format(time.DateOnly), c.now.Format(time.DateOnly)}, nil
+	targets, err := c.Store.TargetNames(c.ctx)
+	return evidencePage{From: c.now.AddDate(0, 0, -29).Format(time.DateOnly), To: c.now.Format(time.DateOnly), Targets: targets}, err
+}
+
+// downloadPack is getEvidence for its form, which a refusal shows again as it was sent.
+func (c *call) downloadPack() error {
+	pack, err := do(getEvidence).run(c)
+	if err == nil {
+		err = pack.(file).send(c, "application/zip")
+	}
+	if err == nil {
+		return nil
+	}
+	p := c.problemOf(err)
+	page, err := showEvidence(c, nothing{})
+	if err != nil {
+		return err
+	}
+	page.Refusal = p.Message
+	return c.render(p.Status, "evidence", page)
 }

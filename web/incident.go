@@ -19,14 +19,15 @@ type incidentDetail struct {
 	FollowUps  []followUpStatus `json:"follow_ups" doc:"Those under way on the target."`
 	Silences   []store.Silence  `json:"silences" doc:"Those that mute its alerts now."`
 	LegalHold  bool             `json:"legal_hold"`
+	Held       bool             `json:"held" doc:"Probing of what failed waits for a retest to pass."`
+	Twins      []incidentStatus `json:"twins" doc:"The target's other unresolved incidents that the same fault commonly gives."`
 }
 
-func (c *call) incident() (incidentStatus, error) {
-	i, err := c.Store.Incident(c.ctx, c.id)
-	return incidentStatus{Incident: i, State: i.State()}, err
+type incidentDetailQuery struct {
+	Whole bool `json:"whole,omitempty" doc:"Give every event and delivery, not only the latest."`
 }
 
-func getIncident(c *call, _ nothing) (d incidentDetail, err error) {
+func getIncident(c *call, q incidentDetailQuery) (d incidentDetail, err error) {
 	if d.incidentStatus, err = c.incident(); err != nil {
 		return d, err
 	}
@@ -45,7 +46,17 @@ func getIncident(c *call, _ nothing) (d incidentDetail, err error) {
 	if err != nil {
 		return d, err
 	}
-	d.Timeline, d.Deliveries = last(d.Timeline, 200), last(d.Deliveries, 50)
+	if d.Deliveries = list(d.Deliveries); !q.Whole {
+		d.Timeline, d.Deliveries = last(d.Timeline, 200), last(d.Deliveries, 50)
+	}
+	d.Held = d.State != canary.IncidentResolved && state.HoldsFor(d.Kind)
+	twins, err := c.Store.Twins(c.ctx, d.Incident)
+	if err != nil {
+		return d, err
+	}
+	if d.Twins, err = c.statusesOf(twins); err != nil {
+		return d, err
+	}
 	d.FollowUps = slices.DeleteFunc(followUpsOf(state), func(f followUpStatus) bool {
 		// One follow-up serves all the grave kinds that one cause gives.
 		related := f.Kind == d.Kind || f.Kind.Grave() && d.Kind.Grave()
@@ -71,13 +82,33 @@ type incidentPage struct {
 	List findingList
 	// Example is the first probe that showed it, if that is still stored.
 	Example *probeDetail
+	// Group sums up the unresolved incidents of its group.
+	Group tally
+}
+
+// HoldNote says what Held means.
+func (incidentPage) HoldNote() string { return canary.HoldNote }
+
+// WithTwins picks the incident and its twins.
+func (p incidentPage) WithTwins() filter {
+	f := filter{}
+	if p.State != canary.IncidentResolved {
+		f.IDs = []int64{p.ID}
+	}
+	for _, twin := range p.Twins {
+		f.IDs = append(f.IDs, twin.ID)
+	}
+	return f
 }
 
 func showIncident(c *call, q findingQuery) (p incidentPage, err error) {
-	if p.incidentDetail, err = getIncident(c, nothing{}); err != nil {
+	if p.incidentDetail, err = getIncident(c, incidentDetailQuery{}); err != nil {
 		return p, err
 	}
 	if p.List, err = listFindings(c, findingQuery{After: q.After, Limit: cmp.Or(q.Limit, findingsShown)}); err != nil {
+		return p, err
+	}
+	if p.Group, err = c.tally(filter{Group: p.GroupID}); err != nil {
 		return p, err
 	}
 	i := slices.IndexFunc(p.List.Findings, func(f canary.Finding) bool { return f.ProbeID != 0 })
@@ -93,44 +124,4 @@ func showIncident(c *call, q findingQuery) (p incidentPage, err error) {
 	example.Donors = slices.DeleteFunc(example.Donors, func(d donorDetail) bool { return f.Donor == nil || d.ProbeID != f.Donor.ProbeID })
 	p.Example = &example
 	return p, err
-}
-
-// changedIncident is the result of an action on an incident.
-func (c *call) changedIncident(err error) (incidentStatus, error) {
-	if err != nil {
-		return incidentStatus{}, err
-	}
-	return c.incident()
-}
-
-func acknowledge(c *call, _ nothing) (incidentStatus, error) {
-	return c.changedIncident(c.Store.Acknowledge(c.ctx, c.id, c.user.Name, c.now))
-}
-
-func retest(c *call, _ nothing) (incidentStatus, error) {
-	return c.changedIncident(c.Store.Retest(c.ctx, c.id, c.user.Name, c.now))
-}
-
-type noteInput struct {
-	Text string `json:"text"`
-}
-
-func addNote(c *call, in noteInput) (incidentStatus, error) {
-	return c.changedIncident(c.Store.Note(c.ctx, c.id, c.user.Name, in.Text, c.now))
-}
-
-// chosenResolution is one of the resolutions that a person may give.
-type chosenResolution canary.Resolution
-
-func (chosenResolution) choices() []string {
-	return texts([]canary.Resolution{canary.Fixed, canary.FalseAlarm, canary.Accepted})
-}
-
-type resolveInput struct {
-	Resolution chosenResolution `json:"resolution"`
-	Text       string           `json:"text,omitempty"`
-}
-
-func resolve(c *call, in resolveInput) (incidentStatus, error) {
-	return c.changedIncident(c.Store.Resolve(c.ctx, c.id, c.user.Name, canary.Resolution(in.Resolution), in.Text, c.now))
 }

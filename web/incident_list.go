@@ -8,31 +8,9 @@ import (
 	"crosstalk/store"
 )
 
-// incidentStatus is an incident with its state spelt out.
-type incidentStatus struct {
-	canary.Incident
-	State canary.IncidentState `json:"state" doc:"open, acknowledged or resolved."`
-	// Silenced is set only in lists.
-	Silenced bool `json:"silenced,omitempty" doc:"In a list: a silence mutes its alerts now."`
-}
-
-func (c *call) incidents(f store.IncidentFilter) ([]incidentStatus, error) {
-	incidents, err := c.Store.Incidents(c.ctx, f)
-	if err != nil {
-		return nil, err
-	}
-	silenced, err := c.Store.SilencedIncidents(c.ctx, c.now)
-	all := make([]incidentStatus, len(incidents))
-	for i, incident := range incidents {
-		all[i] = incidentStatus{incident, incident.State(), silenced[incident.ID]}
-	}
-	return all, err
-}
-
 type incidentQuery struct {
-	Target     string      `json:"target,omitempty"`
-	Kind       canary.Kind `json:"kind,omitempty"`
-	Unresolved bool        `json:"unresolved,omitempty"`
+	filter
+	Unresolved bool `json:"unresolved,omitempty"`
 	paging
 }
 
@@ -43,26 +21,74 @@ type incidentList struct {
 
 func listIncidents(c *call, q incidentQuery) (l incidentList, err error) {
 	l.Incidents, l.Next, err = fetchPage(q.Limit, func(i incidentStatus) int64 { return i.ID }, func(limit int) ([]incidentStatus, error) {
-		return c.incidents(store.IncidentFilter{Target: q.Target, Kind: q.Kind, Unresolved: q.Unresolved, BeforeID: q.Before, Limit: limit})
+		return c.incidents(q.filter, store.IncidentFilter{Unresolved: q.Unresolved, BeforeID: q.Before, Limit: limit})
 	})
 	return l, err
 }
 
-// unresolvedList is the few incidents that head a page.
-type unresolvedList struct {
-	Worst []incidentStatus
-	Total int
+type incidentsPage struct {
+	incidentList
+	Filter filter
+	// Picked and Buttons are for what a filter picks, on all pages.
+	Picked  *tally
+	Buttons pauseButtons
+	// Groups heads the first page, if there is no filter.
+	Groups []tally
 }
 
-// worstUnresolved goes by kind before age, so that an outage's many blind
-// incidents cannot push a leak off the page.
-func worstUnresolved(c *call, target string) (unresolvedList, error) {
-	all, err := c.incidents(store.IncidentFilter{Target: target, Unresolved: true})
+func showIncidents(c *call, q incidentQuery) (p incidentsPage, err error) {
+	p.Filter = q.filter
+	if p.incidentList, err = listIncidents(c, q); err != nil || q.empty() && q.Before != 0 {
+		return p, err
+	}
+	unresolved, err := c.incidents(q.filter, store.IncidentFilter{Unresolved: true})
+	if err != nil || q.empty() {
+		p.Groups = groupsOf(unresolved)
+		return p, err
+	}
+	picked := tallyOf(q.filter, unresolved)
+	targets, err := c.targetsOf(q.filter)
+	p.Picked, p.Buttons = &picked, pauseButtonsOf(q.filter, targets)
+	return p, err
+}
+
+// unresolvedList is the few rows that head a page.
+type unresolvedList struct {
+	Worst []unresolvedRow
+	// Total counts incidents. More is set if the rows do not give each of them.
+	Total int
+	More  bool
+}
+
+// unresolvedRow is an incident, or the group that it is the worst of.
+type unresolvedRow struct {
+	incidentStatus
+	Group *tally
+}
+
+// worstUnresolved goes by kind before age, and gives a group of several targets one
+// row, so that an outage's many incidents cannot push another fault off the page.
+func worstUnresolved(c *call, f filter) (unresolvedList, error) {
+	all, err := c.incidents(f, store.IncidentFilter{Unresolved: true})
 	kinds := canary.Kinds()
 	slices.SortStableFunc(all, func(a, b incidentStatus) int {
 		return cmp.Compare(slices.Index(kinds, a.Kind), slices.Index(kinds, b.Kind))
 	})
-	return unresolvedList{Worst: all[:min(len(all), 6)], Total: len(all)}, err
+	wide, shown := map[int64]*tally{}, map[int64]bool{}
+	for _, group := range groupsOf(all) {
+		if len(group.Targets) > 1 {
+			wide[group.Filter.Group] = &group
+		}
+	}
+	var rows []unresolvedRow
+	for _, i := range all {
+		if !shown[i.GroupID] {
+			rows = append(rows, unresolvedRow{i, wide[i.GroupID]})
+			shown[i.GroupID] = wide[i.GroupID] != nil
+		}
+	}
+	rows = rows[:min(len(rows), 6)]
+	return unresolvedList{Worst: rows, Total: len(all), More: len(all) > len(rows)}, err
 }
 
 type findingQuery struct {

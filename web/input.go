@@ -26,17 +26,23 @@ const (
 // readInput fills a struct from a GET's query, or from a POST's form or JSON
 // object. Fields go by their json tags, and those without omitempty or omitzero
 // are required. Unknown names are refused, so that a misspelt filter is noticed.
-func readInput(r *http.Request, into any) error {
+// So is a blank where a field narrows a change: left out, it would widen that.
+func (c *call) readInput(into any) error {
+	r := c.r
 	values, err := valuesOf(r)
 	if err != nil {
 		return err
+	} else if r.Method == http.MethodPost {
+		c.sent = maps.Clone(values)
 	}
 	v := reflect.ValueOf(into).Elem()
 	var known []string
 	for _, f := range fieldsOf(v.Type()) {
 		known = append(known, f.name)
 		members := values[f.name+objectSuffix]
-		given := slices.DeleteFunc(append(values[f.name], members...), func(s string) bool { return strings.TrimSpace(s) == "" })
+		all := slices.Concat(values[f.name], members)
+		given := slices.DeleteFunc(slices.Clone(all), func(s string) bool { return strings.TrimSpace(s) == "" })
+		narrows := r.Method == http.MethodPost && f.Tag.Get("narrows") != "" && values.Has(f.name)
 		values.Del(f.name)
 		values.Del(f.name + objectSuffix)
 		switch {
@@ -51,6 +57,9 @@ func readInput(r *http.Request, into any) error {
 			if err := setField(v.FieldByIndex(f.Index), strings.TrimSpace(text)); err != nil {
 				return invalid("%s %s.", f.name, err)
 			}
+		}
+		if narrows && (len(given) < len(all) || v.FieldByIndex(f.Index).IsZero()) {
+			return invalid("%s is empty; give it a value, or leave it out.", f.name)
 		}
 	}
 	switch unknown := slices.Sorted(maps.Keys(values)); {
@@ -101,6 +110,7 @@ func valuesOfJSON(body []byte) (url.Values, error) {
 	}
 	values := url.Values{}
 	for name, raw := range object {
+		values[name] = nil // Even an empty list or object has been given.
 		items := []json.RawMessage{raw}
 		var labels map[string]string
 		if raw[0] == '[' {
@@ -137,7 +147,11 @@ func setField(v reflect.Value, text string) error {
 	}
 	switch v.Kind() {
 	case reflect.Slice:
-		v.Set(reflect.Append(v, reflect.ValueOf(text)))
+		item := reflect.New(v.Type().Elem()).Elem()
+		if err := setField(item, text); err != nil {
+			return err
+		}
+		v.Set(reflect.Append(v, item))
 	case reflect.Map:
 		name, value, ok := strings.Cut(text, "=")
 		if !ok {
@@ -145,7 +159,11 @@ func setField(v reflect.Value, text string) error {
 		} else if v.IsNil() {
 			v.Set(reflect.MakeMap(v.Type()))
 		}
-		v.SetMapIndex(reflect.ValueOf(strings.TrimSpace(name)), reflect.ValueOf(strings.TrimSpace(value)))
+		key := reflect.ValueOf(strings.TrimSpace(name))
+		if v.MapIndex(key).IsValid() {
+			return errors.New("gives one name twice")
+		}
+		v.SetMapIndex(key, reflect.ValueOf(strings.TrimSpace(value)))
 	case reflect.Bool:
 		if text != "true" && text != "false" {
 			return errors.New("must be true or false")

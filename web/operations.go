@@ -10,8 +10,9 @@ import (
 func pages() []page {
 	return []page{
 		{"/{$}", "overview", do(showOverview)},
+		{"/targets", "targets", do(showTargets)},
 		{"/targets/{name}", "target", do(showTarget)},
-		{"/incidents", "incidents", do(listIncidents)},
+		{"/incidents", "incidents", do(showIncidents)},
 		{"/incidents/{id}", "incident", do(showIncident)},
 		{"/probes", "probes", do(listProbes)},
 		{"/probes/{id}", "probe", do(getProbe)},
@@ -26,7 +27,7 @@ func pages() []page {
 // operations lists the API. Pages link straight to those that give a file.
 func operations() []operation {
 	toTarget, toIncident, toProbe := backTo("/targets/{name}"), backTo("/incidents/{id}"), backTo("/probes/{id}")
-	toSilences := backTo("/silences")
+	toTargets, toIncidents, toSilences := backTo("/targets"), backTo("/incidents"), backTo("/silences")
 	const operator, investigator = config.Operator, config.Investigator
 	return []operation{
 		read("/me", "getMe", "Say who the caller is", do(getMe)),
@@ -38,6 +39,9 @@ func operations() []operation {
 		change("/targets/{name}/resume", operator, "resumeTarget", "Probe again", do(resumeTarget), toTarget),
 		change("/targets/{name}/deploys", operator, "announceDeploy", "Note a rollout and start a deep round", do(announceDeploy), toTarget),
 		change("/targets/{name}/acceptances", operator, "acceptKind", "Accept a suspect kind for a time", do(acceptKind), toSilences),
+		change("/targets/{name}/acceptances/withdraw", operator, "withdrawAcceptance", "End an acceptance early", do(withdrawAcceptance), toSilences),
+		change("/targets/pause", operator, "pauseMany", "Pause the targets of a selection", do(pauseMany), toTargets),
+		change("/targets/resume", operator, "resumeMany", "Resume the targets of a selection", do(resumeMany), toTargets),
 
 		read("/incidents", "listIncidents", "List incidents, newest first", do(listIncidents)),
 		read("/incidents/{id}", "getIncident", "Read an incident's timeline, exposure and deliveries", do(getIncident)),
@@ -49,6 +53,9 @@ func operations() []operation {
 		change("/incidents/{id}/resolve", operator, "resolve", "Resolve an incident", do(resolve), toIncident),
 		change("/incidents/{id}/legal-hold", investigator, "holdIncident", "Place or lift a legal hold", do(holdIncident), toIncident),
 		change("/incidents/{id}/erase", investigator, "eraseIncident", "Erase the text of an incident's replies", do(eraseIncident), toIncident),
+		change("/incidents/acknowledge", operator, "acknowledgeMany", "Acknowledge the incidents of a selection", do(acknowledgeMany), toIncidents),
+		change("/incidents/retest", operator, "retestMany", "Retest the incidents of a selection", do(retestMany), toIncidents),
+		change("/incidents/resolve", operator, "resolveMany", "Resolve the incidents of a selection", do(resolveMany), toIncidents),
 
 		read("/probes", "listProbes", "Search probes, newest first", do(listProbes)),
 		read("/search", "search", "Find probes by a request id, a probe id or a marker", do(search)),

@@ -83,12 +83,18 @@ type targetList struct {
 	Targets []targetStatus         `json:"targets" doc:"Worst first, then by name. One that has left the config stays until its incidents are resolved."`
 }
 
-func listTargets(c *call, q targetQuery) (targetList, error) {
-	summaries, err := c.Store.TargetSummaries(c.ctx, c.now)
+// listedTargets is those that are served, and those that have left with an incident unresolved.
+func (c *call) listedTargets() ([]store.TargetSummary, error) {
+	served, err := c.Store.TargetSummaries(c.ctx, c.now)
 	if err != nil {
-		return targetList{}, err
+		return nil, err
 	}
 	removed, err := c.Store.RemovedTargets(c.ctx, c.now)
+	return append(served, removed...), err
+}
+
+func listTargets(c *call, q targetQuery) (targetList, error) {
+	summaries, err := c.listedTargets()
 	if err != nil {
 		return targetList{}, err
 	}
@@ -102,7 +108,7 @@ func listTargets(c *call, q targetQuery) (targetList, error) {
 		out.Counts[v] = 0
 	}
 	var verdicts []canary.Verdict
-	for _, summary := range append(summaries, removed...) {
+	for _, summary := range summaries {
 		t := statusOf(summary).muted(silences)
 		out.Counts[t.Verdict]++
 		if verdicts = append(verdicts, t.Verdict); q.matches(t) {
@@ -194,6 +200,6 @@ func showOverview(c *call, q overviewQuery) (p overviewPage, err error) {
 	p.Silences = slices.DeleteFunc(p.Silences, func(m silenceStatus) bool { return m.Targets == 0 })
 	p.MoreSilences = max(0, len(p.Silences)-silencesShown)
 	p.Silences = p.Silences[:len(p.Silences)-p.MoreSilences]
-	p.Unresolved, err = worstUnresolved(c, "")
+	p.Unresolved, err = worstUnresolved(c, filter{})
 	return p, err
 }

@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"html/template"
 	"io/fs"
+	"maps"
 	"net/http"
 	"net/url"
 	"path"
+	"slices"
 	"strings"
 	"time"
 
@@ -89,10 +91,8 @@ type frame struct {
 // With returns the page's own query with some values changed, given as pairs of
 // name and value. An empty value removes its name.
 func (f frame) With(pairs ...any) string {
-	query := url.Values{}
-	for name := range f.query {
-		pairs = append([]any{name, f.query.Get(name)}, pairs...)
-	}
+	query := maps.Clone(f.query)
+	maps.DeleteFunc(query, func(name string, _ []string) bool { return f.query.Get(name) == "" })
 	for i := 0; i+1 < len(pairs); i += 2 {
 		if name, value := fmt.Sprint(pairs[i]), fmt.Sprint(pairs[i+1]); value == "" {
 			query.Del(name)
@@ -105,6 +105,9 @@ func (f frame) With(pairs ...any) string {
 
 // Query returns one value of the page's query, as it was given.
 func (f frame) Query(name string) string { return f.query.Get(name) }
+
+// Asks reports whether the page's query has that value, among any others of its name.
+func (f frame) Asks(name, value string) bool { return slices.Contains(f.query[name], value) }
 
 // For returns the frame with other data in it, for a partial template.
 func (f frame) For(page any) frame {

@@ -60,20 +60,30 @@ type holdInput struct {
 
 type holdResult struct {
 	Held bool `json:"held"`
+	receipt
 }
 
 func holdProbe(c *call, in holdInput) (holdResult, error) {
-	return holdResult{in.Held}, c.Store.SetHold(c.ctx, store.Hold{ProbeID: marker.ID(c.id)}, in.Held, c.user.Name, in.Reason, c.now)
+	return c.setHold(store.Hold{ProbeID: marker.ID(c.id)}, in)
 }
 
 func holdIncident(c *call, in holdInput) (holdResult, error) {
-	return holdResult{in.Held}, c.Store.SetHold(c.ctx, store.Hold{IncidentID: c.id}, in.Held, c.user.Name, in.Reason, c.now)
+	return c.setHold(store.Hold{IncidentID: c.id}, in)
 }
 
-func eraseProbe(c *call, in requiredReason) (nothing, error) {
-	return nothing{}, c.Store.EraseReply(c.ctx, marker.ID(c.id), c.user.Name, in.Reason, c.now)
+func (c *call) setHold(h store.Hold, in holdInput) (holdResult, error) {
+	switched, err := c.Store.SwitchHold(c.ctx, h, in.Held, c.user.Name, in.Reason, c.now)
+	state := map[bool]string{false: "not "}[in.Held] + "under legal hold"
+	if !switched {
+		return holdResult{in.Held, alreadySo("Nothing was changed or recorded: %s is %s as it is.", h, state)}, err
+	}
+	return holdResult{in.Held, changed("%s is now %s.", capitalise(h.String()), state)}, err
 }
 
-func eraseIncident(c *call, in requiredReason) (nothing, error) {
-	return nothing{}, c.Store.EraseIncidentReplies(c.ctx, c.id, c.user.Name, in.Reason, c.now)
+func eraseProbe(c *call, in requiredReason) (receipt, error) {
+	return changed("The reply's text is erased."), c.Store.EraseReply(c.ctx, marker.ID(c.id), c.user.Name, in.Reason, c.now)
+}
+
+func eraseIncident(c *call, in requiredReason) (receipt, error) {
+	return changed("The text of its replies is erased."), c.Store.EraseIncidentReplies(c.ctx, c.id, c.user.Name, in.Reason, c.now)
 }

@@ -1,11 +1,8 @@
 package web
 
 import (
-	"fmt"
 	"net/http"
-	"net/url"
 	"reflect"
-	"strings"
 
 	"crosstalk/internal/config"
 )
@@ -27,6 +24,7 @@ func (s *server) routes() []route {
 		{get, "/readyz", unchecked, (*call).readiness},
 		{get, "/metrics", config.Viewer, s.metricsHandler()},
 		{get, apiPrefix + "/openapi.json", config.Viewer, (*call).describeAPI},
+		{get, "/evidence/pack", config.Viewer, (*call).downloadPack},
 		{get, "/assets/{name}", anyone, (*call).asset},
 		{get, "/sign-in", anyone, (*call).showSignIn},
 		{post, "/sign-in", anyone, (*call).signIn},
@@ -53,7 +51,7 @@ type action struct {
 func do[In, Out any](fn func(*call, In) (Out, error)) action {
 	return action{reflect.TypeFor[In](), reflect.TypeFor[Out](), func(c *call) (any, error) {
 		var in In
-		if err := readInput(c.r, &in); err != nil {
+		if err := c.readInput(&in); err != nil {
 			return nil, err
 		}
 		return fn(c, in)
@@ -99,25 +97,4 @@ func (op operation) serveAPI(c *call) error {
 		return f.send(c, op.file)
 	}
 	return c.json(http.StatusOK, out)
-}
-
-func (op operation) serveForm(c *call) error {
-	out, err := op.run(c)
-	if err != nil {
-		return err
-	}
-	return op.form(c, out)
-}
-
-// backTo sends the browser to a page, filling in the request's own {id} and {name}.
-func backTo(path string) func(*call, any) error {
-	return func(c *call, _ any) error {
-		fill := strings.NewReplacer("{id}", fmt.Sprint(c.id), "{name}", url.PathEscape(c.name()))
-		return c.redirect(fill.Replace(path))
-	}
-}
-
-// showing shows the result through a template.
-func showing(template string) func(*call, any) error {
-	return func(c *call, out any) error { return c.render(http.StatusOK, template, out) }
 }

@@ -1,9 +1,12 @@
 package web
 
 import (
+	"context"
 	"crypto/hmac"
+	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"net/http"
 	"strconv"
 	"strings"
@@ -23,25 +26,53 @@ func sessionLength(role config.Role) time.Duration {
 }
 
 // sessionValue proves that its holder knew the token, without containing it. Any
-// replica can check it, and it dies when the token or its role changes.
-func sessionValue(t config.Token, expires int64) string {
-	expiry := strconv.FormatInt(expires, 10)
+// replica can check it, and it dies when the token or its role changes. The claim is
+// when it expires and, after a hyphen, what tells it from others. Release 1 wrote the first alone.
+func sessionValue(t config.Token, claim string) string {
 	mac := hmac.New(sha256.New, []byte(t.Token))
-	mac.Write([]byte("crosstalk session\x00" + expiry + "\x00" + string(t.Role)))
-	return expiry + "." + hex.EncodeToString(mac.Sum(nil))
+	mac.Write([]byte("crosstalk session\x00" + claim + "\x00" + string(t.Role)))
+	return claim + "." + hex.EncodeToString(mac.Sum(nil))
 }
 
-func (c *call) sessionUser() user {
+// session is a cookie that is genuine and has not expired. It may have been signed out of.
+type session struct {
+	id      string
+	expires time.Time
+	user    user
+}
+
+func (c *call) sessions() (all []session) {
 	for _, cookie := range c.r.CookiesNamed(sessionCookie) {
-		expiry, _, _ := strings.Cut(cookie.Value, ".")
+		claim, _, _ := strings.Cut(cookie.Value, ".")
+		expiry, _, _ := strings.Cut(claim, "-")
 		expires, _ := strconv.ParseInt(expiry, 10, 64)
 		for _, t := range c.cfg.Auth.Tokens {
-			if c.now.Unix() < expires && hmac.Equal([]byte(cookie.Value), []byte(sessionValue(t, expires))) {
-				return user{Name: t.Name, Role: t.Role, SignedIn: true}
+			if c.now.Unix() < expires && hmac.Equal([]byte(cookie.Value), []byte(sessionValue(t, claim))) {
+				id := sha256.Sum256([]byte(cookie.Value))
+				all = append(all, session{hex.EncodeToString(id[:]), time.Unix(expires, 0), user{Name: t.Name, Role: t.Role, SignedIn: true}})
 			}
 		}
 	}
-	return user{}
+	return all
+}
+
+// sessionUser is whom a cookie names. Only the database knows of a sign-out, so without
+// it a cookie opens just what holds no records, such as the runbook that says how to mend it.
+func (c *call) sessionUser(need config.Role) (user, error) {
+	ctx, harmless := c.ctx, need == anyone || c.r.URL.Path == "/runbook"
+	if harmless {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, 2*time.Second)
+		defer cancel()
+	}
+	for _, s := range c.sessions() {
+		if ended, err := c.Store.SessionEnded(ctx, s.id); err != nil && !harmless {
+			return user{}, err
+		} else if !ended {
+			return s.user, nil
+		}
+	}
+	return user{}, nil
 }
 
 func (c *call) setSession(value string, maxAge int) {
@@ -73,12 +104,20 @@ func (c *call) signIn() error {
 		return c.render(http.StatusForbidden, "sign_in", signInPage{Next: next, Refused: true})
 	}
 	length := sessionLength(t.Role)
-	c.setSession(sessionValue(t, c.now.Add(length).Unix()), int(length.Seconds()))
+	c.setSession(sessionValue(t, fmt.Sprintf("%d-%s", c.now.Add(length).Unix(), rand.Text())), int(length.Seconds()))
 	return c.redirect(next)
 }
 
 func (c *call) signOut() error {
 	c.setSession("", -1)
+	for _, s := range c.sessions() {
+		// It must be stored even if the browser does not wait.
+		if err := c.Store.EndSession(context.WithoutCancel(c.ctx), s.id, s.expires, c.now); err != nil {
+			c.Logger.Error("sign-out not stored", "error", err)
+			return refuse(http.StatusServiceUnavailable, "This browser is signed out, but the database did not take it, so a copy of its cookie "+
+				"would work until %s UTC. If there may be one, change the token.", utc(s.expires))
+		}
+	}
 	return c.redirect("/sign-in")
 }
 

@@ -60,9 +60,14 @@ type silenceInput struct {
 	Reason string            `json:"reason"`
 }
 
-func addSilence(c *call, in silenceInput) (silenceStatus, error) {
+type madeSilence struct {
+	silenceStatus
+	receipt
+}
+
+func addSilence(c *call, in silenceInput) (madeSilence, error) {
 	if in.Until.IsZero() == (in.For == "") {
-		return silenceStatus{}, invalid("Give either until or for.")
+		return madeSilence{}, invalid("Give either until or for.")
 	}
 	if in.From.Before(c.now) {
 		in.From = c.now
@@ -70,48 +75,25 @@ func addSilence(c *call, in silenceInput) (silenceStatus, error) {
 	if in.For != "" {
 		length, err := time.ParseDuration(in.For)
 		if err != nil {
-			return silenceStatus{}, invalid("for must be a length of time in minutes or hours, such as 90m or 48h.")
+			return madeSilence{}, invalid("for must be a length of time in minutes or hours, such as 90m or 48h.")
 		}
 		in.Until = in.From.Add(length)
 	}
 	if !in.All && in.Target == "" && in.Kind == "" && len(in.Labels) == 0 {
-		return silenceStatus{}, invalid("This would mute every alert, leaks included. Name a target, a kind or a label, or set all.")
+		return madeSilence{}, invalid("This would mute every alert, leaks included. Name a target, a kind or a label, or set all.")
 	}
 	m := store.Silence{Target: in.Target, Kind: in.Kind, Labels: in.Labels, From: in.From, Until: in.Until, Author: c.user.Name, Reason: in.Reason}
 	// A program may silence targets before it adds them. A person has mistyped.
 	if status := c.silenceStatus(m); status.Targets == 0 && len(m.Labels) > 0 && !c.forProgram() {
-		return silenceStatus{}, invalid("No target matches, so this would mute nothing. Check the label's spelling and case on a target's page.")
+		return madeSilence{}, invalid("No target matches, so this would mute nothing. Check the label's spelling and case on a target's page.")
 	}
 	m, err := c.Store.AddSilence(c.ctx, m, c.now)
-	return c.silenceStatus(m), err
+	told := changed("Silence %d mutes %s from %s until %s UTC.", m.ID, m.Scope(), utc(m.From), utc(m.Until))
+	return madeSilence{c.silenceStatus(m), told}, err
 }
 
-func endSilence(c *call, _ nothing) (nothing, error) {
-	return nothing{}, c.Store.EndSilence(c.ctx, c.id, c.user.Name, c.now)
-}
-
-type acceptanceList struct {
-	Acceptances []store.Acceptance `json:"acceptances"`
-}
-
-func listAcceptances(c *call, _ nothing) (acceptanceList, error) {
-	all, err := c.Store.Acceptances(c.ctx, c.now)
-	return acceptanceList{list(all)}, err
-}
-
-type acceptanceInput struct {
-	Kind   canary.Kind `json:"kind" doc:"A kind whose verdict is suspect."`
-	Owner  string      `json:"owner"`
-	Reason string      `json:"reason"`
-	Until  time.Time   `json:"until"`
-}
-
-func acceptKind(c *call, in acceptanceInput) (store.Acceptance, error) {
-	a := store.Acceptance{Target: c.name(), Kind: in.Kind, Owner: in.Owner, Reason: in.Reason, Until: in.Until}
-	if _, err := c.Store.TargetSummary(c.ctx, a.Target, c.now); err != nil {
-		return a, err
-	}
-	return a, c.Store.Accept(c.ctx, a, c.user.Name, c.now)
+func endSilence(c *call, _ nothing) (receipt, error) {
+	return changed("Silence %d has ended.", c.id), c.Store.EndSilence(c.ctx, c.id, c.user.Name, c.now)
 }
 
 type silencesPage struct {

@@ -112,32 +112,13 @@ func partiesOf(parties map[string]*canary.Party) []partyStatus {
 	return all
 }
 
-type optionalReason struct {
-	Reason string `json:"reason,omitempty"`
-}
-
-func pauseTarget(c *call, in optionalReason) (targetStatus, error) {
-	return c.setPaused(true, in.Reason)
-}
-
-func resumeTarget(c *call, in optionalReason) (targetStatus, error) {
-	return c.setPaused(false, in.Reason)
-}
-
-func (c *call) setPaused(paused bool, reason string) (targetStatus, error) {
-	if err := c.Store.SetPaused(c.ctx, c.name(), paused, c.user.Name, reason, c.now); err != nil {
-		return targetStatus{}, err
-	}
-	summary, err := c.Store.TargetSummary(c.ctx, c.name(), c.now)
-	return statusOf(summary), err
-}
-
 type deployInput struct {
 	Rollout string `json:"rollout,omitempty" doc:"Calls with one id start one round. Without an id, so do calls within ten minutes."`
 }
 
 type deployResult struct {
 	Started bool `json:"started" doc:"False if this rollout had been announced already."`
+	receipt
 }
 
 func announceDeploy(c *call, in deployInput) (deployResult, error) {
@@ -148,5 +129,8 @@ func announceDeploy(c *call, in deployInput) (deployResult, error) {
 		return deployResult{}, invalid("Target %q is not in the service's config, so no round can start.", c.name())
 	}
 	started, err := c.Store.Deployed(c.ctx, c.name(), in.Rollout, c.user.Name, c.now)
-	return deployResult{started}, err
+	if !started {
+		return deployResult{false, alreadySo("That rollout has been announced already, so no round was started. To start one, give a new id.")}, err
+	}
+	return deployResult{true, changed("The deploy is noted, and a deep round of %s is queued.", c.name())}, err
 }

@@ -104,7 +104,7 @@ func showTarget(c *call, q trendQuery) (p targetPage, err error) {
 		Columns: p.Trend.Columns, Cells: p.Trend.Cells, Changes: p.Trend.Changes,
 		Window: cmp.Or(p.Window, p.Config.ContextTokens), Faults: p.Faults,
 	})
-	p.Unresolved, err = worstUnresolved(c, p.Name)
+	p.Unresolved, err = worstUnresolved(c, filter{Targets: []string{p.Name}})
 	return p, err
 }
 

@@ -38,6 +38,8 @@ type server struct {
 	pages atomic.Pointer[pageSet]
 	// packing holds a value while an evidence pack is being written.
 	packing chan struct{}
+	// shell, if set, is the person whose command makes every request; see Local.
+	shell *user
 }
 
 // New returns the handler for everything that Crosstalk serves. It starts nothing.

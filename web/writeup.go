@@ -26,7 +26,7 @@ type writtenFinding struct {
 const findingsWrittenUp = 50
 
 func getWriteUp(c *call, _ nothing) (file, error) {
-	incident, err := getIncident(c, nothing{})
+	incident, err := getIncident(c, incidentDetailQuery{})
 	if err != nil {
 		return file{}, err
 	}

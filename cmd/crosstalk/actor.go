@@ -4,17 +4,19 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"os/user"
 
-	"crosstalk/alert"
 	"crosstalk/canary"
 )
 
-// onCallActor is the flags of a command whose doing is recorded.
+// onCallActor is the flags of a command that needs the database, and whose doing is recorded.
 type onCallActor struct {
 	storage
+	actorName
+}
+
+type actorName struct {
 	As string `placeholder:"NAME" help:"Who is doing this, for the record. Default: the OS user, or whoever ran sudo."`
 }
 
@@ -31,7 +33,7 @@ func osActor() string {
 	return name
 }
 
-func (f onCallActor) actor() (string, error) {
+func (f actorName) actor() (string, error) {
 	if actor := cmp.Or(f.As, osActor()); actor != "" {
 		return actor, nil
 	}
@@ -47,7 +49,7 @@ func (f onCallActor) act(ctx context.Context, c *console, fn func(o onCall, acto
 	return f.with(ctx, c, func(o onCall) error {
 		line, err := fn(o, actor)
 		if line != "" && err == nil {
-			_, err = fmt.Fprintln(c.out, alert.Printable(line))
+			err = c.say(line)
 		}
 		return err
 	})

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -100,7 +101,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	case err != nil:
 		return fmt.Errorf("%w (see crosstalk --help)", err)
 	}
-	if err := checkOneSource(command); err != nil {
+	if err := cmp.Or(chooseServerOrStorage(command), checkOneSource(command)); err != nil {
 		return err
 	}
 	return command.Run()

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -14,13 +15,13 @@ import (
 	"crosstalk/store"
 )
 
-// onCallCommands work on the database, so they run beside a server or without one.
+// onCallCommands work through a server, or on the database beside a server or without one.
 type onCallCommands struct {
 	Incident incidentCommands `cmd:"" help:"List, show, acknowledge, annotate, retest and resolve incidents."`
-	Accept   acceptCommand    `cmd:"" help:"Accept a suspect kind on a target for a time, or list what is accepted."`
+	Accept   acceptCommand    `cmd:"" help:"Accept a suspect kind on a target for a time, withdraw that, or list what is accepted."`
 	Silence  silenceCommands  `cmd:"" help:"Mute alerts now or in a maintenance window. Recording goes on."`
-	Pause    pauseCommand     `cmd:"" help:"Stop probing a target at once, probes in flight included."`
-	Resume   resumeCommand    `cmd:"" help:"Probe a paused target again."`
+	Pause    pauseCommand     `cmd:"" help:"Stop probing targets at once, probes in flight included."`
+	Resume   resumeCommand    `cmd:"" help:"Probe paused targets again."`
 	Drill    drillCommand     `cmd:"" help:"Send a labelled test page to the receivers. Exits 1 if any fails."`
 }
 
@@ -40,6 +41,8 @@ func (f storage) with(ctx context.Context, c *console, fn func(onCall) error) er
 		return fn(onCall{cfg, s, alerts})
 	})
 }
+
+func (c *console) json(value any) error { return json.NewEncoder(c.out).Encode(value) }
 
 // printColumns aligns rows. No cell can move the cursor or break a line.
 func printColumns(w io.Writer, rows [][]string) error {

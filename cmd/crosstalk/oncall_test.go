@@ -20,15 +20,17 @@ import (
 // of the tenants' keys set.
 type onCallShell struct {
 	*testing.T
-	config string
+	// source is the flags that name the installation.
+	source []string
 	s      *store.Store
 }
 
 func newOnCallShell(t *testing.T, alerts string) onCallShell {
 	t.Parallel()
 	dir := t.TempDir()
-	sh := onCallShell{t, filepath.Join(dir, "crosstalk.yaml"), teststore.Open(t, store.Config{DataDir: dir, Serve: true})}
-	teststore.Must(t, os.WriteFile(sh.config, []byte(`
+	config := filepath.Join(dir, "crosstalk.yaml")
+	sh := onCallShell{t, []string{"--config", config}, teststore.Open(t, store.Config{DataDir: dir, Serve: true})}
+	teststore.Must(t, os.WriteFile(config, []byte(`
 data_dir: .
 targets:
   - {name: prod, url: "http://127.0.0.1:1/v1", model: m, tenants: [{name: alpha, key: "${UNSET_A}"}, {name: bravo, key: "${UNSET_B}"}]}
@@ -45,7 +47,7 @@ targets:
 func (sh onCallShell) want(code int, line string, parts ...string) string {
 	sh.Helper()
 	var out strings.Builder
-	got := status(run(sh.Context(), append(strings.Split(line, " "), "--config", sh.config), &out, &out), &out)
+	got := status(run(sh.Context(), append(strings.Split(line, " "), sh.source...), &out, &out), &out)
 	if got != code {
 		sh.Errorf("%s: status %d, want %d\n%s", line, got, code, &out)
 	}
@@ -82,7 +84,7 @@ func TestSilenceAcceptAndPauseFromTheCommandLine(t *testing.T) {
 	sh.want(2, "silence add --until 2h --reason upgrade", "say what to silence")
 	sh.want(2, "silence add --all --until tomorrow --reason upgrade", `--until "tomorrow" is not a time`)
 	sh.want(0, "silence add --label team=a --from 2999-03-01T22:00+01:00 --until 2d --reason upgrade --as ada")
-	sh.want(0, "silence list", "1 every kind on every target with team=a 2999-03-01 21:00:00Z 2999-03-03 21:00:00Z ada upgrade")
+	sh.want(0, "silence list", "1 every kind on targets with team=a 2999-03-01 21:00:00Z 2999-03-03 21:00:00Z ada upgrade")
 	sh.want(0, "silence end 1 --as ada")
 	sh.want(0, "silence list", "No silences.")
 

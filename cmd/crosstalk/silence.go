@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
+	"net/url"
 	"strconv"
 	"time"
 
@@ -19,7 +19,6 @@ type silenceCommands struct {
 }
 
 type silenceAddCommand struct {
-	onCallActor
 	Target string            `help:"Only this target."`
 	Kind   canary.Kind       `help:"Only this kind."`
 	Label  map[string]string `placeholder:"NAME=VALUE" help:"Only targets with this label. May be repeated."`
@@ -27,6 +26,7 @@ type silenceAddCommand struct {
 	From   string            `placeholder:"WHEN" help:"When a maintenance window starts: 3h or 2027-03-01T22:00Z. Default: now."`
 	Until  string            `required:"" placeholder:"WHEN" help:"When it ends: a time, or a length from its start such as 2h."`
 	Reason string            `required:"" help:"Why."`
+	actingOnCall
 }
 
 func (cmd *silenceAddCommand) Run(ctx context.Context, c *console) error {
@@ -45,47 +45,58 @@ func (cmd *silenceAddCommand) Run(ctx context.Context, c *console) error {
 	if err != nil {
 		return err
 	}
-	return cmd.act(ctx, c, func(o onCall, actor string) (string, error) {
-		if len(cmd.Label) > 0 && !slices.ContainsFunc(o.cfg.Targets, func(t canary.Target) bool { return t.HasLabels(cmd.Label) }) {
+	form := url.Values{
+		"target": {cmd.Target}, "kind": {string(cmd.Kind)}, "all": {strconv.FormatBool(cmd.All)}, "reason": {cmd.Reason},
+		"from": {from.Format(time.RFC3339Nano)}, "until": {until.Format(time.RFC3339Nano)},
+	}
+	for name, value := range cmd.Label {
+		form.Add("labels", name+"="+value)
+	}
+	return cmd.act(ctx, c, func(a api) error {
+		var made struct {
+			Message string
+			Targets int
+		}
+		if err := a.post(ctx, "/silences", form, &made); err != nil {
+			return err
+		}
+		if len(cmd.Label) > 0 && made.Targets == 0 {
 			fmt.Fprintln(c.err, "warning: no target of this config has those labels, so the silence may mute nothing")
 		}
-		m, err := o.store.AddSilence(ctx, store.Silence{
-			Target: cmd.Target, Kind: cmd.Kind, Labels: cmd.Label, From: from, Until: until, Author: actor, Reason: cmd.Reason,
-		}, now)
-		return fmt.Sprintf("Silence %d mutes %s from %s until %s.", m.ID, m.Scope(), utcStamp(m.From), utcStamp(m.Until)), err
+		return c.say(made.Message)
 	})
 }
 
-type silenceListCommand struct{ storage }
+type silenceListCommand struct{ serverOrStorage }
 
 func (cmd *silenceListCommand) Run(ctx context.Context, c *console) error {
-	return cmd.with(ctx, c, func(o onCall) error {
-		silences, err := o.store.Silences(ctx, time.Now())
-		if err != nil {
+	return cmd.read(ctx, c, func(a api) error {
+		var list struct{ Silences []store.Silence }
+		if err := a.get(ctx, "/silences", nil, &list); err != nil {
 			return err
 		}
-		rows := [][]string{{"ID", "MUTES", "FROM", "UNTIL", "AUTHOR", "REASON"}}
-		for _, m := range silences {
-			rows = append(rows, []string{strconv.FormatInt(m.ID, 10), m.Scope(), utcStamp(m.From), utcStamp(m.Until), m.Author, m.Reason})
+		if len(list.Silences) == 0 {
+			return c.say("No silences.")
 		}
-		if len(silences) == 0 {
-			rows[0] = []string{"No silences."}
+		rows := [][]string{{"ID", "MUTES", "FROM", "UNTIL", "AUTHOR", "REASON"}}
+		for _, m := range list.Silences {
+			rows = append(rows, []string{strconv.FormatInt(m.ID, 10), m.Scope(), utcStamp(m.From), utcStamp(m.Until), m.Author, m.Reason})
 		}
 		return printColumns(c.out, rows)
 	})
 }
 
 type silenceEndCommand struct {
-	onCallActor
 	ID int64 `arg:"" help:"The silence's id."`
+	actingOnCall
 }
 
 func (cmd *silenceEndCommand) Run(ctx context.Context, c *console) error {
-	return cmd.act(ctx, c, func(o onCall, actor string) (string, error) {
-		err := o.store.EndSilence(ctx, cmd.ID, actor, time.Now())
-		if errors.Is(err, store.ErrNotFound) {
-			err = fmt.Errorf("there is no silence %d; see crosstalk silence list", cmd.ID)
+	return cmd.act(ctx, c, func(a api) error {
+		err := a.tell(ctx, c, fmt.Sprintf("/silences/%d/end", cmd.ID), nil)
+		if notFound(err) {
+			return fmt.Errorf("there is no silence %d; see crosstalk silence list", cmd.ID)
 		}
-		return fmt.Sprintf("Silence %d has ended.", cmd.ID), err
+		return err
 	})
 }

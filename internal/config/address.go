@@ -41,6 +41,19 @@ func parseShownURL(text string) (*url.URL, error) {
 
 var errQuery = errors.New("has a query, which could hold a secret and has no use here; remove everything from the ?")
 
+// ParseBaseURL reads an address that paths are added to. Its error continues a sentence
+// that begins with the setting's name.
+func ParseBaseURL(text string) (string, error) {
+	u, err := parseShownURL(text)
+	if err != nil {
+		return "", err
+	}
+	if strings.Contains(text, "?") {
+		return "", errQuery
+	}
+	return strings.TrimRight(u.String(), "/"), nil
+}
+
 var (
 	// endpointForm leaves path and query to endpoint.BaseURL, which needs the API.
 	endpointForm = single(typed("string"), func(text string) (string, error) {
@@ -48,16 +61,7 @@ var (
 		return text, err
 	})
 
-	baseURLForm = single(typed("string"), func(text string) (string, error) {
-		u, err := parseShownURL(text)
-		if err != nil {
-			return "", err
-		}
-		if strings.Contains(text, "?") {
-			return "", errQuery
-		}
-		return strings.TrimRight(u.String(), "/"), nil
-	})
+	baseURLForm = single(typed("string"), ParseBaseURL)
 
 	secretURLForm = secretURL("https", "http")
 	proxyURLForm  = secretURL("http", "https", "socks5", "socks5h")

@@ -98,7 +98,7 @@ func (w *work) foldFollowUp(state *canary.State, after *store.Aftermath, now tim
 			after.Findings = append(after.Findings, *finding)
 		}
 		if c := after.Conclusion; c != nil && c.Held {
-			c.Text += " Probing there is held until a retest passes."
+			c.Text += " " + canary.HoldNote
 		}
 	}
 }

@@ -124,3 +124,45 @@ func Leak(t testing.TB, s *store.Store, target canary.Target, now time.Time) can
 	Must(t, s.EndRound(t.Context(), &r, now, func(*canary.State) store.Aftermath { return store.Aftermath{} }))
 	return f
 }
+
+// Find records a finding of that kind in long prompts, as a served round does.
+func Find(t testing.TB, s *store.Store, target canary.Target, kind canary.Kind, now time.Time) {
+	t.Helper()
+	End(t, s, target, now, store.Aftermath{Findings: []canary.Finding{{
+		Kind: kind, Target: target.Name, At: now, Scenario: canary.Ladder, Band: canary.BandOf(700_000, Window), Tokens: 700_000,
+		Summary: "A 700k-token probe showed it.",
+	}}}, func(*canary.State) {})
+}
+
+// End ends a served round that sent nothing, with that aftermath and that change to the target's state.
+func End(t testing.TB, s *store.Store, target canary.Target, now time.Time, after store.Aftermath, change func(*canary.State)) {
+	t.Helper()
+	r, err := s.BeginCheck(t.Context(), target, now)
+	Must(t, err)
+	r.Kind, r.State = canary.FollowUpRound, canary.Completed
+	Must(t, s.EndRound(t.Context(), &r, now, func(state *canary.State) store.Aftermath {
+		for _, f := range after.Findings {
+			state.Note(f)
+		}
+		change(state)
+		return after
+	}))
+}
+
+// Outage serves n leaking targets behind one gateway, gw-0 and on, and then "apart", which leaks at
+// another. Each leaks in turn, so gw-0 has incident 1. The even ones have the label zone=a, the odd zone=b.
+func Outage(t testing.TB, s *store.Store, n int) []canary.Target {
+	t.Helper()
+	targets := make([]canary.Target, n, n+1)
+	for i := range targets {
+		targets[i] = Target(fmt.Sprint("gw-", i))
+		targets[i].Labels = map[string]string{"zone": []string{"a", "b"}[i%2]}
+	}
+	targets = append(targets, Target("apart"))
+	targets[n].URL = "http://127.0.0.1:2/v1"
+	Must(t, s.ServeTargets(t.Context(), targets, time.Now().Add(-time.Hour)))
+	for _, target := range targets {
+		Leak(t, s, target, time.Now().Add(-time.Minute))
+	}
+	return targets
+}

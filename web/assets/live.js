@@ -1,16 +1,17 @@
-// Keeps a page current, and sends its forms without leaving it. Every page also
-// works without this script.
+// Keeps a page current. Every page also works without this script.
 "use strict";
+const live = {}; // What forms.js uses.
 {
   const interval = Number(document.body.dataset.refresh) * 1000;
   const timeout = 8000;
   const main = document.getElementById("main");
   const banner = document.getElementById("stale");
-  const sending = new Set();
   let title = document.title;
   let freshAt = Date.now();
   let trouble = "";
   let newest = 0; // The number of the latest request, so that a slow one cannot undo it.
+
+  const ours = ["open", "aria-busy"]; // Attributes that the server has no say in.
 
   // morph makes a node like a fresh one and changes no more than it must, which
   // leaves focus, typed text, selections and open sections alone.
@@ -23,10 +24,10 @@
     if (node.hasAttribute("data-revealed") && fresh.hasAttribute("data-sealed")) return;
     if (node.hasAttribute("data-keep") || node.isEqualNode(fresh)) return;
     for (const { name } of [...node.attributes]) {
-      if (name !== "open" && !fresh.hasAttribute(name)) node.removeAttribute(name);
+      if (!ours.includes(name) && !fresh.hasAttribute(name)) node.removeAttribute(name);
     }
     for (const { name, value } of fresh.attributes) {
-      if (name !== "open" && node.getAttribute(name) !== value) node.setAttribute(name, value);
+      if (!ours.includes(name) && node.getAttribute(name) !== value) node.setAttribute(name, value);
     }
     morphChildren(node, fresh);
   }
@@ -47,20 +48,38 @@
     }
   }
 
-  // load returns the page at url, or throws a sentence that says why not.
-  async function load(url, options) {
-    let response, page;
+  // ask returns a whole response, or throws a sentence that says why not.
+  async function ask(url, options) {
     try {
-      response = await fetch(url, options);
-      page = new DOMParser().parseFromString(await response.text(), "text/html");
+      const response = await fetch(url, options);
+      return { response, body: await response.blob() };
     } catch {
-      throw new Error("Crosstalk does not answer.");
+      throw unanswered("Crosstalk does not answer.");
     }
-    if (page.getElementById("sign-in")) throw new Error("You are signed out. Reload the page to sign in.");
-    if (!response.ok || !page.getElementById("as-of")) {
-      throw new Error(page.getElementById("problem")?.textContent ?? `Something other than Crosstalk answered (HTTP ${response.status}).`);
-    }
+  }
+
+  // unanswered is an error after which a change may or may not have been made.
+  const unanswered = (message) => Object.assign(new Error(message), { unanswered: true });
+
+  async function pageOf({ response, body }) {
+    const page = new DOMParser().parseFromString(await body.text(), "text/html");
+    const problem = page.getElementById("problem");
+    if (page.getElementById("sign-in") || response.status === 401) throw new Error("You are signed out. Reload the page to sign in.");
+    if (!response.ok && problem) throw new Error(problem.textContent);
+    if (!response.ok || !page.getElementById("as-of")) throw unanswered(`Something other than Crosstalk answered (HTTP ${response.status}).`);
     return page;
+  }
+
+  // load returns the page at url, or throws a sentence that says why not.
+  const load = async (url, options) => pageOf(await ask(url, options));
+
+  // loadFile does the same for a file, which comes with its name.
+  async function loadFile(url) {
+    const answer = await ask(url);
+    const name = answer.response.headers.get("Content-Disposition")?.match(/filename="?([^";]+)/)?.[1];
+    if (answer.response.ok && name) return { file: answer.body, name };
+    await pageOf(answer);
+    throw new Error("No file came.");
   }
 
   async function refresh() {
@@ -96,33 +115,7 @@
     setTimeout(poll, interval);
   }
 
-  async function submit(form, submitter) {
-    const message = form.querySelector(".error");
-    sending.add(form);
-    message.textContent = "";
-    try {
-      const body = new URLSearchParams(new FormData(form, submitter));
-      const page = await load(form.getAttribute("action"), { method: "POST", body });
-      const revealed = page.querySelector("[data-revealed]");
-      if (revealed) {
-        document.getElementById(revealed.id).replaceWith(revealed);
-        revealed.focus();
-      }
-      form.reset();
-      form.closest("details")?.removeAttribute("open");
-      await refresh();
-    } catch (error) {
-      message.textContent = error.message;
-    }
-    sending.delete(form);
-  }
-
-  document.addEventListener("submit", (event) => {
-    const form = event.target;
-    if (!form.querySelector(".error[data-keep]")) return;
-    event.preventDefault();
-    if (!sending.has(form)) submit(form, event.submitter);
-  });
+  Object.assign(live, { load, loadFile, refresh });
 
   if (interval > 0) {
     setTimeout(poll, interval);
