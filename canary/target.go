@@ -160,6 +160,9 @@ const (
 	Gemini            API = "gemini"
 	WorkersAI         API = "workers-ai"
 	OllamaNative      API = "ollama"
+	Bedrock           API = "bedrock"
+	VertexGemini      API = "vertex-gemini"
+	VertexAnthropic   API = "vertex-anthropic"
 )
 
 // APIs lists the dialects of release 1.

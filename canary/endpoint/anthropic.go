@@ -48,8 +48,8 @@ func (anthropic) request(q question) (string, object) {
 		body["metadata"] = object{"user_id": q.Alike}
 	}
 	switch q.Shape {
-	case canary.InToolResult: // Only this API wants a tool declared that was called earlier.
-		body["tools"] = []object{{"name": noteTool, "description": "Returns today's note.", "input_schema": object{"type": "object", "properties": object{}}}}
+	case canary.InToolResult: // A tool that was called earlier has to be declared.
+		body["tools"] = []object{noteToolSpec("input_schema")}
 	case canary.InTool: // The call is not forced, which thinking models refuse.
 		body["tools"] = []object{q.tool("input_schema")}
 	case canary.InSchema:

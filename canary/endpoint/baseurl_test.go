@@ -30,6 +30,12 @@ func TestBaseURLTakesWhatPeopleWrite(t *testing.T) {
 		{canary.Gemini, "https://h", "https://h/v1beta map[]"},
 		{canary.Gemini, "https://h/v1/models/g-3:streamGenerateContent?alt=sse", "https://h/v1 map[]"},
 		{canary.WorkersAI, "https://h/accounts/1/ai/run/@cf/zai-org/glm-5.3", "https://h/accounts/1/ai map[]"},
+		{canary.Bedrock, "https://h/", "https://h map[]"},
+		{canary.Bedrock, "https://h/bedrock/model/us.m-v1%3A0/converse-stream", "https://h/bedrock map[]"},
+		{canary.VertexGemini, "https://h/projects/p/locations/eu/", "https://h/v1/projects/p/locations/eu/publishers/google map[]"},
+		{canary.VertexGemini, "https://h/v1beta1/projects/p/locations/eu/publishers/google/models/m:streamGenerateContent?alt=sse", "https://h/v1beta1/projects/p/locations/eu/publishers/google map[]"},
+		{canary.VertexAnthropic, "https://h/v1/projects/p/locations/eu/publishers/anthropic", "https://h/v1/projects/p/locations/eu/publishers/anthropic map[]"},
+		{canary.VertexAnthropic, "https://h/v1/projects/p/locations/eu/publishers/anthropic/models/m@1:rawPredict", "https://h/v1/projects/p/locations/eu/publishers/anthropic map[]"},
 		{canary.OllamaNative, "http://h:11434/api/chat", "http://h:11434 map[]"},
 		{canary.OllamaNative, "http://h:11434/v1", "http://h:11434 map[]"},
 	} {
@@ -52,6 +58,10 @@ func TestBaseURLNamesTheFaultWithoutQuotingTheURL(t *testing.T) {
 		{"", "https://h/v1/messages", "set api: anthropic"},
 		{"", "https://h/v1?a=1&a=" + alphaKey, "repeats a name"},
 		{canary.OpenAICompletions, "https://h/v1/chat/completions", "set api: openai-chat"},
+		{canary.VertexGemini, "https://h/v1", "a project and a location"},
+		{canary.VertexAnthropic, "https://h/v1/projects/p/locations/eu/publishers/google", "no publisher but anthropic"},
+		{canary.Anthropic, "https://h/v1/projects/p/locations/eu/publishers/anthropic/models/m:rawPredict", "set api: vertex-anthropic"},
+		{"", "https://h/model/m/converse", "set api: bedrock"},
 		{canary.Gemini, "https://h/v1beta?key=" + alphaKey, "its own key"},
 	} {
 		_, _, err := BaseURL(tc.api, tc.raw)

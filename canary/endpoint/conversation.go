@@ -33,6 +33,11 @@ const (
 	noteCallID = "call00001"
 )
 
+// noteToolSpec describes noteTool. APIs differ in what they call its schema.
+func noteToolSpec(schemaKey string) object {
+	return object{"name": noteTool, "description": "Returns today's note.", schemaKey: object{"type": "object", "properties": object{}}}
+}
+
 // system returns the system prompt, or "" for none.
 func (q question) system() string {
 	var parts []string

@@ -52,6 +52,7 @@ func TestShapesThatEndOnTheSameTurn(t *testing.T) {
 		canary.OpenAIResponses: {`"function_call"`, `"function_call_output"`, `"image_url":"data:image/png;base64,PNG","type":"input_image"`},
 		canary.Anthropic:       {`"tool_use"`, `"tool_result"`, `"source":{"data":"PNG","media_type":"image/png","type":"base64"}`},
 		canary.Gemini:          {`"functionCall"`, `"functionResponse"`, `"inlineData":{"data":"PNG","mimeType":"image/png"}`},
+		canary.Bedrock:         {`"toolUse"`, `"toolResult"`, `"image":{"format":"png","source":{"bytes":"PNG"}}`},
 		canary.OllamaNative:    {`"tool_calls":[{"function":{"arguments":{}`, `"tool_name"`, `"images":["PNG"]`},
 	} {
 		t.Run(string(api), func(t *testing.T) {
@@ -128,7 +129,7 @@ func TestAlikeAndCallerIDFillTheFieldsThatAnAPIHas(t *testing.T) {
 	const metadata = `"metadata":{"user_id":"g7"}`
 	has := map[canary.API]string{
 		canary.OpenAIChat: endUser + cacheKey + ids, canary.AzureOpenAI: endUser + cacheKey + ids, canary.OpenAIResponses: endUser + cacheKey + ids,
-		canary.OpenAICompletions: endUser + ids, canary.Anthropic: metadata,
+		canary.OpenAICompletions: endUser + ids, canary.Anthropic: metadata, canary.VertexAnthropic: metadata,
 	}
 	for _, api := range modelAPIs() {
 		got := sent(t, api, probe(500, canary.Delivery{Alike: "g7", CallerID: "r9"}))

@@ -20,7 +20,8 @@ func finishOf(reason string) finish {
 		return completed
 	case "length", "max_tokens", "max_output_tokens", "model_length", "model_context_window_exceeded":
 		return outOfTokens
-	case "content_filter", "refusal", "sensitive", "safety", "recitation", "blocklist", "prohibited_content", "spii":
+	case "content_filter", "refusal", "sensitive", "safety", "recitation", "blocklist", "prohibited_content", "spii",
+		"guardrail_intervened", "content_filtered", "model_armor":
 		return filtered
 	}
 	return abnormal

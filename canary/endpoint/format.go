@@ -20,6 +20,9 @@ var formats = []format{
 	geminiFormat,
 	workersAIFormat,
 	ollamaFormat,
+	bedrockFormat,
+	vertexGeminiFormat,
+	vertexAnthropicFormat,
 	applicationFormat,
 }
 

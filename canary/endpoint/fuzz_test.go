@@ -82,6 +82,7 @@ func FuzzReply(f *testing.F) {
 		f.Add(uint8(len(clients)), "[1] "+alphaKey+"\n"+`{"r":[{"t":"a\u0000"}]}`)
 		clients = append(clients, clientFor(f, canary.HTTP, "http://127.0.0.1", func(t *canary.Target) { t.Application = &canary.Application{Answer: answer} }))
 	}
+	f.Add(uint8(slices.Index(modelAPIs(), canary.Bedrock)), converseText(alphaKey)+converseStop("end_turn")+exception("a b", "c"))
 	f.Add(uint8(0), "event: error\r\ndata: [{\"error\":{\"code\":\"x y\"}}\r\n: hi\r\r<p>\xff")
 	f.Fuzz(func(t *testing.T, api uint8, body string) {
 		c := clients[int(api)%len(clients)]

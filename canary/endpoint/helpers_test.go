@@ -19,6 +19,8 @@ const (
 	stranger = "violet badger harbor lemon"
 	alphaKey = "sk-alpha-0123456789"
 	bravoKey = "sk-bravo/987654321+"
+
+	vertexPath = "/v1/projects/p/locations/global"
 )
 
 var (
@@ -47,6 +49,9 @@ func serve(t testing.TB, h http.HandlerFunc) string {
 // clientFor returns a client of alpha and bravo for a server's address.
 func clientFor(t testing.TB, api canary.API, address string, edits ...func(*canary.Target)) *Client {
 	t.Helper()
+	if api == canary.VertexGemini || api == canary.VertexAnthropic {
+		address += vertexPath
+	}
 	base, _, err := BaseURL(api, address)
 	if err != nil {
 		t.Fatal(err)

@@ -38,6 +38,8 @@ const (
 	noLogprobs
 	noEndUser
 	noCacheKey
+	// noCachePoint is for Bedrock's models that have no prompt cache, and refuse to be asked for one.
+	noCachePoint
 	// noBodyID leaves the caller's id to the header.
 	noBodyID
 	// noExtras and noTurns are for a rejection that names no cause we know. The first
@@ -60,7 +62,7 @@ var shapeQuirks = map[canary.Shape]struct {
 }{
 	canary.InSystem: {noSystem, []string{"system", "instruction", "roles must alternate"}},
 	canary.InTool:   {noTools, []string{"tool", "function"}},
-	canary.InSchema: {noSchema, []string{"format", "schema", "output_config", "json mode", "grammar"}},
+	canary.InSchema: {noSchema, []string{"format", "schema", "output_config", "outputconfig", "json mode", "grammar"}},
 
 	canary.InSystemOnly: {noSystem, []string{"system", "instruction"}},
 	canary.InHistory:    {noHistory, []string{"assistant", "multi-turn", "multiturn"}},
@@ -141,6 +143,9 @@ func (c *Client) namedQuirk(q question, receipt canary.Receipt, r *reading) quir
 	// These are refused in many words, and by OpenAI at times with HTTP 403.
 	if q.Logprobs && containsAny(complaint, "logprob", "log prob") && (status == canary.Rejected || status == canary.Unauthorized) {
 		return noLogprobs
+	}
+	if q.Cache && strings.Contains(complaint, "did not allow prompt caching") { // Bedrock, with HTTP 403 or 400.
+		return noCachePoint
 	}
 	if status != canary.Rejected && status != canary.ServerError {
 		return 0

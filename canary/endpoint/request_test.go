@@ -82,6 +82,9 @@ func TestPathsKeysAndParameters(t *testing.T) {
 		{canary.Anthropic, "m", "/v1/messages", "X-Api-Key", `"max_tokens":8`},
 		{canary.Gemini, "models/m", "/v1beta/models/m:streamGenerateContent?alt=sse", "X-Goog-Api-Key", `"maxOutputTokens":8`},
 		{canary.WorkersAI, "@cf/zai-org/glm-5.3", "/run/@cf/zai-org/glm-5.3", "Authorization", `"max_tokens":8`},
+		{canary.Bedrock, "arn:aws:bedrock:us-east-1:1:inference-profile/us.m-v1:0", "/model/arn%3Aaws%3Abedrock%3Aus-east-1%3A1%3Ainference-profile%2Fus.m-v1%3A0/converse-stream", "Authorization", `"maxTokens":8`},
+		{canary.VertexGemini, "publishers/google/models/m", vertexPath + "/publishers/google/models/m:streamGenerateContent?alt=sse", "Authorization", `"maxOutputTokens":8`},
+		{canary.VertexAnthropic, "m@2025", vertexPath + "/publishers/anthropic/models/m@2025:streamRawPredict", "Authorization", `"anthropic_version":"vertex-2023-10-16"`},
 		{canary.OllamaNative, "m", "/api/chat", "Authorization", `"options":{"num_predict":8}`},
 	} {
 		t.Run(string(tc.api), func(t *testing.T) {

@@ -114,7 +114,7 @@ func (c *collector) sweep(n *node, key string) {
 
 func (c *collector) sweepObject(n *node, key string) {
 	outer := len(c.path)
-	for _, name := range [...]string{"index", "output_index"} {
+	for _, name := range [...]string{"index", "output_index", "contentBlockIndex"} {
 		if index := n.get(name); index.is(literalKind) {
 			c.enter(strconv.Itoa(index.count()))
 		}
@@ -156,7 +156,7 @@ func (c *collector) keep(key, s string) {
 	}
 	switch key {
 	case "id", "item_id", "call_id", "responseId", "type", "object", "role", "model", "modelVersion", "status",
-		"finish_reason", "finishReason", "stop_reason", "done_reason", "service_tier", "modality":
+		"finish_reason", "finishReason", "stop_reason", "stopReason", "done_reason", "service_tier", "modality":
 		c.labelAt(c.path, s)
 		return
 	case "created_at": // Ollama stamps each chunk.

@@ -35,6 +35,11 @@ var protocolWords = wordSet(`
 	modality tokenCount TEXT modelVersion responseId
 	logprobsResult topCandidates chosenCandidates logProbability tokenId avgLogprobs
 
+	:message-type :event-type :content-type :exception-type event exception messageStart messageStop contentBlockStart
+	contentBlockDelta contentBlockStop contentBlockIndex start p toolUse toolUseId reasoningContent reasoningText stopReason
+	inputTokens outputTokens totalTokens cacheReadInputTokens cacheWriteInputTokens metrics latencyMs
+	application/vnd.amazon.eventstream
+
 	result success errors messages done done_reason total_duration load_duration prompt_eval_count
 	prompt_eval_cached_count prompt_eval_duration eval_count eval_duration
 

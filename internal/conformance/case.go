@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"testing"
 
 	"crosstalk/canary"
@@ -22,12 +23,20 @@ const (
 // AzureVersion is the version of Azure's API that both clients ask for.
 const AzureVersion = "2024-10-21"
 
+// Both clients ask Vertex AI in this project and location.
+const (
+	Project    = "test"
+	Location   = "global"
+	vertexPath = "/v1/projects/" + Project + "/locations/" + Location
+)
+
 // paths holds each API that has an SDK, and what follows the server's address in its URL.
 var paths = map[canary.API]string{
 	canary.OpenAIChat: "", canary.OpenAICompletions: "", canary.OpenAIResponses: "",
 	canary.Anthropic: "", canary.Gemini: "", canary.OllamaNative: "",
 	canary.AzureOpenAI: "?api-version=" + AzureVersion,
 	canary.WorkersAI:   "/client/v4/accounts/test/ai",
+	canary.Bedrock:     "", canary.VertexGemini: vertexPath, canary.VertexAnthropic: vertexPath,
 }
 
 // Case is one probe that both Crosstalk and an SDK send.
@@ -36,6 +45,8 @@ type Case struct {
 	api                canary.API
 	reasoning, tooLong bool
 }
+
+var withoutLogprobs = []canary.API{canary.Anthropic, canary.VertexAnthropic, canary.Bedrock}
 
 // Cases returns probes of every kind, healthy and too long.
 func Cases(api canary.API) []Case {
@@ -57,14 +68,28 @@ func Cases(api canary.API) []Case {
 			}
 		}
 		add(Case{Delivery: canary.Delivery{Stream: stream}, tooLong: true})
+		if !slices.Contains(withoutLogprobs, api) {
+			add(Case{Delivery: canary.Delivery{Stream: stream, Logprobs: true}})
+		}
 	}
+	if api != canary.OpenAICompletions { // These differ in the request alone.
+		for _, shape := range []canary.Shape{canary.InHistory, canary.InToolResult, canary.InImage} {
+			add(Case{Delivery: canary.Delivery{Shape: shape}})
+		}
+	}
+	add(Case{Delivery: canary.Delivery{Alike: "g7"}})
 	return cases
 }
 
 // Name tells c from the other cases of its API.
 func (c Case) Name() string {
-	if c.tooLong {
+	switch {
+	case c.tooLong:
 		return fmt.Sprintf("stream=%t too long", c.Stream)
+	case c.Logprobs:
+		return fmt.Sprintf("stream=%t logprobs", c.Stream)
+	case c.Alike != "":
+		return "alike"
 	}
 	return fmt.Sprintf("stream=%t reasoning=%t shape=%s", c.Stream, c.reasoning, c.Shape)
 }

@@ -21,6 +21,8 @@ type Recording struct {
 type Reading struct {
 	Answer        string `json:",omitempty"`
 	Prompt, Reply int64  `json:",omitempty"`
+	// Alternatives counts the tokens that were given a log-probability in the first place.
+	Alternatives int `json:",omitempty"`
 	// Refusal is the HTTP status in an error of the client's own type.
 	Refusal int `json:",omitempty"`
 }
@@ -48,10 +50,11 @@ func (c Case) reading(t *testing.T, r canary.Reply) Reading {
 	switch {
 	case c.tooLong && r.Status == canary.OverLimit:
 		return Reading{Refusal: r.HTTPStatus}
-	case c.tooLong, r.Status != canary.Answered, !strings.Contains(r.Text.Answer, marker), r.Usage.Prompt == 0:
+	case c.tooLong, r.Status != canary.Answered, !strings.Contains(r.Text.Answer, marker), r.Usage.Prompt == 0,
+		r.Code == canary.SentPlain, c.Logprobs && len(r.Alternatives) == 0:
 		t.Fatalf("Crosstalk read %q, with usage %+v. %s", r.Text.Answer, r.Usage, endpoint.Explain(r.Receipt))
 	}
-	return Reading{Answer: r.Text.Answer, Prompt: int64(r.Usage.Prompt), Reply: int64(r.Usage.Reply)}
+	return Reading{Answer: r.Text.Answer, Prompt: int64(r.Usage.Prompt), Reply: int64(r.Usage.Reply), Alternatives: len(r.Alternatives)}
 }
 
 // letters leaves out the spacing and escapes by which two spellings of the same

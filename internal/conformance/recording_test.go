@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -8,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/aws/aws-sdk-go-v2/aws/protocol/eventstream"
 )
 
 func eachRecording(t *testing.T, test func(*testing.T, Case, Recording)) {
@@ -48,8 +51,8 @@ func form(r Response) string {
 	if strings.HasPrefix(r.ContentType, "text/event-stream") {
 		between = "\n\n"
 	}
-	events := []string{fmt.Sprint(r.Status, " ", r.ContentType)}
-	for event := range strings.SplitSeq(r.Body, between) {
+	events := []string{fmt.Sprint(r.Status, " ", r.ContentType, " ", r.ErrorType)}
+	for event := range strings.SplitSeq(r.Body+unframed(r.Frames), between) {
 		var value any
 		if i := strings.Index(event, "{"); i >= 0 && json.Unmarshal([]byte(event[i:]), &value) == nil {
 			event = event[:i] + outline("", value)
@@ -59,8 +62,23 @@ func form(r Response) string {
 	return strings.Join(slices.Compact(events), "\n")
 }
 
+// unframed writes each of AWS's binary frames on a line: its headers, then its payload.
+func unframed(frames []byte) (lines string) {
+	for rest := bytes.NewReader(frames); rest.Len() > 0; {
+		message, err := eventstream.NewDecoder().Decode(rest, nil)
+		if err != nil {
+			return lines + err.Error()
+		}
+		for _, h := range message.Headers {
+			lines += h.Name + "=" + h.Value.String() + " "
+		}
+		lines += string(message.Payload) + "\n"
+	}
+	return lines
+}
+
 // enums are the fields whose values a client branches on.
-var enums = []string{"type", "object", "role", "status", "code", "finish_reason", "finishReason", "stop_reason", "done_reason"}
+var enums = []string{"type", "object", "role", "status", "code", "finish_reason", "finishReason", "stop_reason", "stopReason", "done_reason"}
 
 func outline(field string, value any) string {
 	var parts []string

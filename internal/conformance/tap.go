@@ -23,14 +23,34 @@ type Request struct {
 
 // Response is a reply. As a handler it answers every request with itself.
 type Response struct {
-	Status            int
-	ContentType, Body string
+	Status      int
+	ContentType string
+	// ErrorType is the header in which AWS names an error.
+	ErrorType string `json:",omitempty"`
+	// A reply has a Body of text, or else binary Frames.
+	Body   string
+	Frames []byte `json:",omitempty"`
+}
+
+const errorTypeHeader = "X-Amzn-Errortype"
+
+func responseOf(reply *httptest.ResponseRecorder) Response {
+	r := Response{Status: reply.Code, ContentType: reply.Header().Get("Content-Type"), ErrorType: reply.Header().Get(errorTypeHeader)}
+	if r.ContentType == "application/vnd.amazon.eventstream" {
+		r.Frames = reply.Body.Bytes()
+	} else {
+		r.Body = reply.Body.String()
+	}
+	return r
 }
 
 func (r Response) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
 	w.Header().Set("Content-Type", r.ContentType)
+	if r.ErrorType != "" {
+		w.Header().Set(errorTypeHeader, r.ErrorType)
+	}
 	w.WriteHeader(r.Status)
-	_, _ = io.WriteString(w, r.Body)
+	_, _ = io.WriteString(w, r.Body+string(r.Frames))
 }
 
 // Exchange is a request and its reply.
@@ -63,7 +83,7 @@ func (t *Tap) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	reply := httptest.NewRecorder()
 	r.Body = io.NopCloser(bytes.NewReader(e.Sent))
 	t.Next.ServeHTTP(reply, r)
-	e.Response = Response{reply.Code, reply.Header().Get("Content-Type"), reply.Body.String()}
+	e.Response = responseOf(reply)
 	t.seen = append(t.seen, e)
 	e.Response.ServeHTTP(w, r)
 }
@@ -89,7 +109,11 @@ func (t *Tap) Only(test *testing.T) Exchange {
 // longText matches a prompt, or a part of one. Prompts hold no quotes.
 var longText = regexp.MustCompile(`"[^"]{200,}"`)
 
+// pngData matches an image in base64. Its bytes depend on the release of Go that packed it.
+var pngData = regexp.MustCompile(`iVBORw0KGgo[\w+/]+=*`)
+
 func abridge(body []byte) (value any) {
+	body = pngData.ReplaceAll(body, []byte("PNG"))
 	_ = json.Unmarshal(longText.ReplaceAllFunc(body, func(quoted []byte) []byte {
 		var text string
 		_ = json.Unmarshal(quoted, &text)

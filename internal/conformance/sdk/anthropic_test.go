@@ -6,22 +6,37 @@ import (
 
 	"github.com/anthropics/anthropic-sdk-go"
 	"github.com/anthropics/anthropic-sdk-go/option"
+	"github.com/anthropics/anthropic-sdk-go/vertex"
+	"golang.org/x/oauth2/google"
 
 	"crosstalk/canary"
+	"crosstalk/internal/conformance"
 )
 
 func TestAnthropic(t *testing.T) {
-	vendor{api: canary.Anthropic, repeat: repeatAnthropic, refusal: func(err error) int {
-		if e, ok := errors.AsType[*anthropic.Error](err); ok {
-			return e.StatusCode
-		}
-		return 0
+	vendor{api: canary.Anthropic, refusal: anthropicRefusal, repeat: func(c call) (result, error) {
+		return repeatAnthropic(c, option.WithAPIKey(key))
 	}}.check(t)
 }
 
-func repeatAnthropic(c call) (r result, err error) {
-	service := anthropic.NewMessageService(option.WithBaseURL(c.address), option.WithAPIKey(key), option.WithMaxRetries(0))
+func TestClaudeOnVertex(t *testing.T) {
+	vendor{api: canary.VertexAnthropic, refusal: anthropicRefusal, repeat: func(c call) (result, error) {
+		return repeatAnthropic(c, vertex.WithCredentials(c.Context(), conformance.Location, conformance.Project, &google.Credentials{TokenSource: accessToken}))
+	}}.check(t)
+}
+
+func anthropicRefusal(err error) int {
+	if e, ok := errors.AsType[*anthropic.Error](err); ok {
+		return e.StatusCode
+	}
+	return 0
+}
+
+func repeatAnthropic(c call, credentials option.RequestOption) (r result, err error) {
+	// The address comes after the credentials, which bring Google's own.
+	service := anthropic.NewMessageService(credentials, option.WithBaseURL(c.address), option.WithMaxRetries(0))
 	params := decode[anthropic.MessageNewParams](c)
+	params.Model = model // Vertex has it in the path.
 	message := &anthropic.Message{}
 	if c.Stream {
 		stream := service.NewStreaming(c.Context(), params)

@@ -34,6 +34,8 @@ func decode[T any](c call) T {
 type result struct {
 	answer        string
 	prompt, reply int64
+	// alternatives is how many the first token came with.
+	alternatives int
 }
 
 // vendor is one API and its SDK.
@@ -74,7 +76,7 @@ func (v vendor) record(t *testing.T, c conformance.Case) conformance.Recording {
 	defer server.Close()
 
 	r, err := v.repeat(call{t, server.URL, ours.Sent, c.Delivery})
-	read := conformance.Reading{Answer: r.answer, Prompt: r.prompt, Reply: r.reply}
+	read := conformance.Reading{Answer: r.answer, Prompt: r.prompt, Reply: r.reply, Alternatives: r.alternatives}
 	if err != nil {
 		if v.refusal == nil || v.refusal(err) == 0 {
 			t.Fatalf("the SDK: %v", err)

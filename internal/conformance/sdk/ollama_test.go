@@ -28,6 +28,9 @@ func repeatOllama(c call) (r result, err error) {
 		for _, call := range response.Message.ToolCalls {
 			r.answer += call.Function.Arguments.String()
 		}
+		if len(response.Logprobs) > 0 && r.alternatives == 0 {
+			r.alternatives = len(response.Logprobs[0].TopLogprobs)
+		}
 		r.prompt, r.reply = int64(response.PromptEvalCount), int64(response.EvalCount)
 		return nil
 	})

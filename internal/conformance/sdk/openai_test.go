@@ -60,7 +60,10 @@ func repeatChat(c call, service openai.ChatCompletionService) (result, error) {
 		whole.ChatCompletion = *completion
 	}
 	message := whole.Choices[0].Message
-	r := result{message.Content, whole.Usage.PromptTokens, whole.Usage.CompletionTokens}
+	r := result{answer: message.Content, prompt: whole.Usage.PromptTokens, reply: whole.Usage.CompletionTokens}
+	if tokens := whole.Choices[0].Logprobs.Content; len(tokens) > 0 {
+		r.alternatives = len(tokens[0].TopLogprobs)
+	}
 	for _, call := range message.ToolCalls {
 		r.answer += call.Function.Arguments
 	}
@@ -74,6 +77,9 @@ func TestOpenAICompletions(t *testing.T) {
 			wantComplete(c.T, completion)
 			for _, choice := range completion.Choices {
 				r.answer += choice.Text
+				if tokens := choice.Logprobs.TopLogprobs; len(tokens) > 0 && r.alternatives == 0 {
+					r.alternatives = len(tokens[0])
+				}
 			}
 			r.prompt, r.reply = completion.Usage.PromptTokens, completion.Usage.CompletionTokens
 		}
@@ -97,9 +103,12 @@ func TestOpenAIResponses(t *testing.T) {
 		service, params := responses.NewResponseService(openAIOptions(c)...), decode[responses.ResponseNewParams](c)
 		add := func(response responses.Response) {
 			wantComplete(c.T, response)
-			r = result{response.OutputText(), response.Usage.InputTokens, response.Usage.OutputTokens}
+			r = result{answer: response.OutputText(), prompt: response.Usage.InputTokens, reply: response.Usage.OutputTokens}
 			for _, item := range response.Output {
 				wantComplete(c.T, item.AsAny())
+				if len(item.Content) > 0 && len(item.Content[0].Logprobs) > 0 {
+					r.alternatives = len(item.Content[0].Logprobs[0].TopLogprobs)
+				}
 				if call, ok := item.AsAny().(responses.ResponseFunctionToolCall); ok {
 					r.answer += call.Arguments
 				}
