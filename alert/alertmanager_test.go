@@ -13,6 +13,7 @@ import (
 
 	"crosstalk/canary"
 	"crosstalk/internal/config"
+	"crosstalk/internal/receiver"
 )
 
 // program finds the first of these on the PATH. Without one the test is skipped,
@@ -63,7 +64,7 @@ func TestRealAlertmanagerFiresAndResolves(t *testing.T) {
 	hook, deadReplica := newInbox(t), newInbox(t)
 	deadReplica.answer(status(503, ""))
 	address := startAlertmanager(t, hook)
-	receiver := config.Receiver{Name: "am", Type: config.Alertmanager, URLs: []canary.Secret{deadReplica.url, canary.Secret(address + "/")}}
+	receiver := config.Receiver{Name: "am", Type: receiver.Alertmanager, URLs: []canary.Secret{deadReplica.url, canary.Secret(address + "/")}}
 	r.route(receiver)
 
 	r.leak()
@@ -103,7 +104,7 @@ func TestRealAlertmanagerFiresAndResolves(t *testing.T) {
 
 func TestResendsGoOnWithoutTheDatabase(t *testing.T) {
 	r := sqliteRig(t)
-	am := r.receiver(config.Alertmanager)
+	am := r.receiver(receiver.Alertmanager)
 	r.leak()
 	r.find(canary.UsageMismatch) // It is not yet due, so no re-send may carry it.
 	r.pass(0)
@@ -117,7 +118,7 @@ func TestResendsGoOnWithoutTheDatabase(t *testing.T) {
 		t.Error("the database's error was not reported")
 	}
 	alerts := decode[[]postableAlert](t, am.want(t, 3)[2].body)
-	if len(alerts) != 2 || alerts[0].Labels["incident"] != "1" || alerts[1].Labels["kind"] != "database_down" || !alerts[0].EndsAt.Equal(r.now().Add(alertLife)) {
+	if len(alerts) != 2 || alerts[0].Labels["incident"] != "1" || alerts[1].Labels["kind"] != "database_down" || !alerts[0].EndsAt.Equal(r.now().Add(time.Hour)) {
 		t.Errorf("alerts = %+v", alerts)
 	}
 }

@@ -1,28 +1,24 @@
 package alert
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/riverqueue/river"
 
-	"crosstalk/internal/config"
+	"crosstalk/internal/receiver"
 	"crosstalk/store"
 )
 
 const (
-	// sendTimeout bounds one attempt. It is well within store.DeliveryLease.
-	sendTimeout = 15 * time.Second
 	// A job takes no new message after jobSpan, so that it ends within River's timeout.
 	jobSpan = 15 * time.Second
 	// giveUpAfter is how long a delivery is retried.
 	giveUpAfter    = 24 * time.Hour
 	longestBackoff = time.Minute
-	// longestRetryAfter bounds the wait that a receiver can ask for.
-	longestRetryAfter = 15 * time.Minute
 )
 
 // Register adds the delivery worker, and returns the queues that it needs.
@@ -51,8 +47,7 @@ func (d *Dispatcher) Flush(ctx context.Context) {
 // the database's; a receiver's are recorded with the delivery.
 func (d *Dispatcher) flush(ctx context.Context, receiver, drillID string) error {
 	for start := time.Now(); time.Since(start) < jobSpan; {
-		s := d.settings.Load()
-		r, known := s.receivers[receiver]
+		r, known := d.settings.Load().receivers[receiver]
 		if !known {
 			return nil // Another replica's config may have it.
 		}
@@ -62,7 +57,9 @@ func (d *Dispatcher) flush(ctx context.Context, receiver, drillID string) error 
 		} else if err != nil {
 			return err
 		}
-		attempt := d.attempt(ctx, r, m, s.baseURL)
+		// After a reload meanwhile, the message may be on record under the new address.
+		s := d.settings.Load()
+		attempt := d.attempt(ctx, cmp.Or(s.receivers[receiver], r), m, s.baseURL)
 		// What was sent is recorded even during shutdown, or it would be sent again.
 		recording, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
 		err = d.store.EndAttempt(recording, m, attempt, d.now())
@@ -75,47 +72,25 @@ func (d *Dispatcher) flush(ctx context.Context, receiver, drillID string) error 
 }
 
 // attempt sends m once, and decides whether and when to try again.
-func (d *Dispatcher) attempt(ctx context.Context, r config.Receiver, m store.Message, baseURL string) store.Attempt {
+func (d *Dispatcher) attempt(ctx context.Context, r *receiver.Receiver, m store.Message, at site) store.Attempt {
 	if m.Notice == store.NoticeDrill && d.now().Sub(m.CreatedAt) > drillShelfLife {
 		return store.Attempt{Error: "nothing was there to send it in time"}
 	}
-	thread, err := d.send(ctx, r, compose(m, baseURL))
-	if err == nil {
+	thread, f := r.Send(ctx, compose(m, at, d.now()))
+	if f == nil {
 		d.log.Info("alert sent", "receiver", r.Name, "notice", m.Notice, "message", m.Key)
 		return store.Attempt{Thread: thread}
 	}
-	f, now := explain(err), d.now()
-	a := store.Attempt{Error: f.text}
-	if !f.permanent && m.Notice != store.NoticeDrill && now.Sub(m.DueAt) < giveUpAfter {
-		a.RetryAt = now.Add(max(backoff(m.Attempt), min(f.retryAfter, longestRetryAfter)))
+	a, now := store.Attempt{Error: f.Text}, d.now()
+	if !f.Permanent && m.Notice != store.NoticeDrill && now.Sub(m.DueAt) < giveUpAfter {
+		a.RetryAt = now.Add(max(backoff(m.Attempt), f.RetryAfter))
 	}
 	d.log.Warn("alert not sent", "receiver", r.Name, "notice", m.Notice, "message", m.Key,
-		"attempt", m.Attempt, "will_retry", !a.RetryAt.IsZero(), "error", f.text)
+		"attempt", m.Attempt, "will_retry", !a.RetryAt.IsZero(), "error", f.Text)
 	return a
 }
 
 // backoff is the wait after that many attempts: a second, then doubling.
 func backoff(attempts int) time.Duration {
 	return min(time.Second<<min(attempts-1, 10), longestBackoff)
-}
-
-// send hands p to a receiver, and returns the receiver's name for it, if any.
-// Its errors may quote secrets: pass them through explain.
-func (d *Dispatcher) send(ctx context.Context, r config.Receiver, p page) (thread string, err error) {
-	needsToken := r.Type == config.PagerDuty || r.Type == config.Webhook || r.Channel != ""
-	if len(r.URLs) == 0 || slices.Contains(r.URLs, "") || needsToken && r.Token == "" {
-		return "", &failure{text: "its address or token is not set for this process; set the variable or file that the config names"}
-	}
-	ctx, cancel := context.WithTimeout(ctx, sendTimeout)
-	defer cancel()
-	switch r.Type {
-	case config.Slack:
-		return d.sendSlack(ctx, r, p)
-	case config.PagerDuty:
-		return "", d.sendPagerDuty(ctx, r, p)
-	case config.Alertmanager:
-		return "", d.postAlerts(ctx, r, p.alerts(d.now()))
-	default:
-		return "", d.sendWebhook(ctx, r, p)
-	}
 }

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"crosstalk/canary"
-	"crosstalk/internal/config"
+	"crosstalk/internal/receiver"
 	"crosstalk/store"
 )
 
@@ -18,7 +18,7 @@ var unstoredLeak = canary.Finding{
 
 func TestOutageAndLeakPageWithoutADatabase(t *testing.T) {
 	r := sqliteRig(t)
-	dead, hook, elsewhere := r.receiver(config.Slack), r.receiver(config.Webhook), r.receiver(config.PagerDuty)
+	dead, hook, elsewhere := r.receiver(receiver.Slack), r.receiver(receiver.Webhook), r.receiver(receiver.PagerDuty)
 	r.cfg.Alerts[2].Labels = map[string]string{"team": "search"}
 	r.route(r.cfg.Alerts...)
 	dead.answer(status(503, ""))
@@ -53,7 +53,7 @@ func TestOutageAndLeakPageWithoutADatabase(t *testing.T) {
 
 func TestOutageReachesSomebodyEvenIfNoRouteTakesWarnings(t *testing.T) {
 	r := sqliteRig(t)
-	pagerDuty := r.receiver(config.PagerDuty)
+	pagerDuty := r.receiver(receiver.PagerDuty)
 	r.cfg.Alerts[0].Severities = []canary.Severity{canary.Critical}
 	r.route(r.cfg.Alerts...)
 	r.d.DatabaseDown(t.Context(), r.now())
@@ -66,7 +66,7 @@ func TestOutageReachesSomebodyEvenIfNoRouteTakesWarnings(t *testing.T) {
 
 func TestDirectPageIsGivenUpAfterAnHour(t *testing.T) {
 	r := sqliteRig(t)
-	slack := r.receiver(config.Slack)
+	slack := r.receiver(receiver.Slack)
 	slack.answer(status(503, ""))
 	r.d.PageDirectly(t.Context(), unstoredLeak)
 	r.micros.Add(directLife.Microseconds())
@@ -98,8 +98,8 @@ func TestHeartbeatFollowsOnlyCompletedRounds(t *testing.T) {
 
 func TestDrillIsSentByTheServerWhateverIsSilenced(t *testing.T) {
 	eachRig(t, func(r *rig) {
-		slack := r.receiver(config.Slack)
-		r.receiver(config.Webhook).answer(status(500, ""))
+		slack := r.receiver(receiver.Slack)
+		r.receiver(receiver.Webhook).answer(status(500, ""))
 		r.silence(store.Silence{Until: r.now().Add(time.Hour)})
 		r.work()
 		results, err := r.d.Drill(r.Context(), []string{"slack", "webhook"}, "ada")
@@ -129,7 +129,7 @@ func TestDrillIsSentByTheServerWhateverIsSilenced(t *testing.T) {
 
 func TestAbandonedDrillPagesNobodyLater(t *testing.T) {
 	r := sqliteRig(t)
-	slack := r.receiver(config.Slack)
+	slack := r.receiver(receiver.Slack)
 	id, err := r.s.StartDrill(t.Context(), []string{"slack"}, "ada", r.now())
 	must(t, err)
 	r.pass(time.Hour)

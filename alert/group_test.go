@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"crosstalk/canary"
-	"crosstalk/internal/config"
+	"crosstalk/internal/receiver"
 	"crosstalk/internal/teststore"
 	"crosstalk/store"
 )
@@ -77,7 +77,7 @@ func (r *rig) timeline(id int64) (text string) {
 
 func TestOneLeakBehindAGatewayIsOnePage(t *testing.T) {
 	eachRig(t, func(r *rig) {
-		slack, pagerDuty, hook := r.slackChannel(), r.pagerDuty(), r.receiver(config.Webhook)
+		slack, pagerDuty, hook := r.slackChannel(), r.pagerDuty(), r.receiver(receiver.Webhook)
 		fleet := r.gateway("gateway", 20)
 		r.open(fleet[0], canary.CrossRequestLeak, canary.CrossTenantLeak, canary.CapacityMismatch)
 		r.pass(0)

@@ -1,11 +1,11 @@
 package alert
 
 import (
-	"bytes"
 	"context"
 	"time"
 
 	"crosstalk/canary"
+	"crosstalk/internal/receiver"
 )
 
 // pingGap keeps pings under the five a minute that Healthchecks records.
@@ -26,12 +26,12 @@ func (d *Dispatcher) runHeartbeat(ctx context.Context) {
 			return
 		case <-d.completed:
 		}
-		url := d.settings.Load().heartbeat
-		if url == "" {
+		s := d.settings.Load()
+		if s.heartbeat == "" {
 			continue
 		}
-		if err := d.ping(ctx, url); err != nil && ctx.Err() == nil {
-			d.log.Warn("heartbeat not sent", "error", explain(err).text)
+		if failure := s.ping(ctx); failure != nil && ctx.Err() == nil {
+			d.log.Warn("heartbeat not sent", "error", failure.Text)
 		}
 		if !sleep(ctx, pingGap) {
 			return
@@ -40,16 +40,11 @@ func (d *Dispatcher) runHeartbeat(ctx context.Context) {
 }
 
 // ping tries three times: the next round may be a long way off.
-func (d *Dispatcher) ping(ctx context.Context, url canary.Secret) error {
+func (s *settings) ping(ctx context.Context) *receiver.Failure {
 	for attempt := 1; ; attempt++ {
-		bounded, cancel := context.WithTimeout(ctx, sendTimeout)
-		body, err := d.post(bounded, url, nil, []byte("{}"))
-		cancel()
-		if bytes.HasPrefix(body, []byte("OK (not found)")) {
-			return &failure{text: "the service does not know this check; check heartbeat_url"}
-		}
-		if err == nil || attempt == 3 || !sleep(ctx, backoff(attempt)) {
-			return err
+		failure := s.heartbeatClient.Ping(ctx, s.heartbeat)
+		if failure == nil || failure.Permanent || attempt == 3 || !sleep(ctx, backoff(attempt)) {
+			return failure
 		}
 	}
 }

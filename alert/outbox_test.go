@@ -12,7 +12,7 @@ import (
 	"github.com/riverqueue/river"
 
 	"crosstalk/canary"
-	"crosstalk/internal/config"
+	"crosstalk/internal/receiver"
 	"crosstalk/internal/teststore"
 	"crosstalk/store"
 )
@@ -42,7 +42,7 @@ func (r *rig) run() (stop func()) {
 
 func TestLeakIsSentByItsOwnJobWhileAnotherReceiverHangs(t *testing.T) {
 	eachRig(t, func(r *rig) {
-		dead, slack := r.receiver(config.PagerDuty), r.receiver(config.Slack)
+		dead, slack := r.receiver(receiver.PagerDuty), r.receiver(receiver.Slack)
 		dead.answer(hang)
 		r.work()
 		r.leak()
@@ -54,7 +54,7 @@ func TestLeakIsSentByItsOwnJobWhileAnotherReceiverHangs(t *testing.T) {
 
 func TestRunSendsWhatFallsDue(t *testing.T) {
 	r := sqliteRig(t)
-	slack := r.receiver(config.Slack)
+	slack := r.receiver(receiver.Slack)
 	r.find(canary.UnsafeVersion)
 	r.micros.Add(alertAfter.Microseconds())
 	r.work()
@@ -64,7 +64,7 @@ func TestRunSendsWhatFallsDue(t *testing.T) {
 
 func TestSlowReceiverHoldsFewWorkers(t *testing.T) {
 	eachRig(t, func(r *rig) {
-		r.receiver(config.Webhook)
+		r.receiver(receiver.Webhook)
 		for _, kind := range []canary.Kind{canary.UnsafeVersion, canary.SharedCache, canary.UsageMismatch, canary.TruncatedPrompt, canary.WrongAnswer} {
 			r.find(kind)
 		}
@@ -85,7 +85,7 @@ func TestSlowReceiverHoldsFewWorkers(t *testing.T) {
 
 func TestDeliveriesOutlastAReceiverThatIsDownForAnHour(t *testing.T) {
 	eachRig(t, func(r *rig) {
-		hook := r.receiver(config.Webhook)
+		hook := r.receiver(receiver.Webhook)
 		hook.answer(status(http.StatusBadGateway, "<html>"+urlSecret))
 		r.leak()
 		opened := r.now()
@@ -130,7 +130,7 @@ func TestMessageOfAKilledProcessIsSentAgainWithItsKey(t *testing.T) {
 	t.Parallel()
 	teststore.EachConfig(t, func(t *testing.T, cfg store.Config) {
 		r := newRig(t, teststore.Open(t, cfg))
-		hook := r.receiver(config.Webhook)
+		hook := r.receiver(receiver.Webhook)
 		r.leak()
 		claimed, err := r.s.ClaimMessage(t.Context(), "webhook", "", r.now())
 		must(t, err)
@@ -151,7 +151,7 @@ func TestMessageOfAKilledProcessIsSentAgainWithItsKey(t *testing.T) {
 
 func TestShutdownMidDeliveryLeavesItPending(t *testing.T) {
 	r := sqliteRig(t)
-	slack := r.receiver(config.Slack)
+	slack := r.receiver(receiver.Slack)
 	ctx, cancel := context.WithCancel(t.Context())
 	slack.answer(func(w http.ResponseWriter, req *http.Request) { cancel(); hang(w, req) })
 	r.leak()
@@ -169,7 +169,7 @@ func TestReplicasSendEachMessageOnce(t *testing.T) {
 	t.Parallel()
 	teststore.EachConfig(t, func(t *testing.T, cfg store.Config) {
 		r := newRig(t, teststore.Open(t, cfg))
-		slack := r.receiver(config.Slack)
+		slack := r.receiver(receiver.Slack)
 		var replicas []*Dispatcher
 		for range 3 {
 			r.restart(teststore.Open(t, cfg))
@@ -225,7 +225,7 @@ func TestRefusals(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			d, in := unstored(), newInbox(t)
 			in.answer(c.handler)
-			got := d.attempt(t.Context(), in.as(config.Slack), sampleMessage(d.now()), baseURL)
+			got := d.attempt(t.Context(), receiver.New(in.as(receiver.Slack)), sampleMessage(d.now()), baseURL)
 			want := store.Attempt{Error: c.want}
 			if c.wait > 0 {
 				want.RetryAt = d.now().Add(c.wait)
@@ -240,7 +240,7 @@ func TestRefusals(t *testing.T) {
 
 func TestDeliveryIsGivenUpAfterADayAndTheReminderTakesOver(t *testing.T) {
 	eachRig(t, func(r *rig) {
-		slack := r.receiver(config.Slack)
+		slack := r.receiver(receiver.Slack)
 		slack.answer(status(500, ""))
 		r.leak()
 		r.pass(giveUpAfter)

@@ -7,13 +7,14 @@ import (
 
 	"crosstalk/canary"
 	"crosstalk/internal/config"
+	"crosstalk/internal/receiver"
 	"crosstalk/internal/teststore"
 	"crosstalk/store"
 )
 
 func TestWarningAlertsOnlyIfItLasts(t *testing.T) {
 	eachRig(t, func(r *rig) {
-		slack := r.receiver(config.Slack)
+		slack := r.receiver(receiver.Slack)
 		r.find(canary.UsageMismatch)
 		r.find(canary.UnsafeVersion)
 		r.pass(alertAfter - time.Second)
@@ -32,7 +33,7 @@ func TestWarningAlertsOnlyIfItLasts(t *testing.T) {
 func TestKindMadeCriticalPagesAtOnceAndWaitsForAPerson(t *testing.T) {
 	eachRig(t, func(r *rig) {
 		r.cfg.Alerting.Severity = map[canary.Kind]canary.Severity{canary.CapacityMismatch: canary.Critical}
-		slack := r.receiver(config.Slack)
+		slack := r.receiver(receiver.Slack)
 		r.find(canary.CapacityMismatch)
 		r.pass(0)
 		wantIn(r, slack.want(r, 1)[0].body, "Critical: Capacity mismatch on prod")
@@ -49,7 +50,7 @@ func TestRoutesBySeverityAndLabels(t *testing.T) {
 	eachRig(t, func(r *rig) {
 		in := newInbox(r)
 		named := func(name string, severity canary.Severity, team string) config.Receiver {
-			receiver := in.as(config.Slack)
+			receiver := in.as(receiver.Slack)
 			receiver.Name, receiver.Severities, receiver.Labels = name, []canary.Severity{severity}, map[string]string{"team": team}
 			return receiver
 		}
@@ -64,7 +65,7 @@ func TestRoutesBySeverityAndLabels(t *testing.T) {
 
 func TestRemindersRepeatUntilAcknowledged(t *testing.T) {
 	eachRig(t, func(r *rig) {
-		slack := r.receiver(config.Slack)
+		slack := r.receiver(receiver.Slack)
 		r.leak()
 		r.pass(0)
 		r.leak() // A further finding joins quietly.
@@ -82,7 +83,7 @@ func TestRemindersRepeatUntilAcknowledged(t *testing.T) {
 
 func TestWarningsRemindDaily(t *testing.T) {
 	eachRig(t, func(r *rig) {
-		slack := r.receiver(config.Slack)
+		slack := r.receiver(receiver.Slack)
 		r.find(canary.SharedCache)
 		r.pass(alertAfter)
 		r.pass(23 * time.Hour)
@@ -94,10 +95,10 @@ func TestWarningsRemindDaily(t *testing.T) {
 
 func TestReceiversFollowTheConfig(t *testing.T) {
 	eachRig(t, func(r *rig) {
-		r.receiver(config.Slack)
+		r.receiver(receiver.Slack)
 		r.leak()
 		r.route()
-		r.receiver(config.Webhook)
+		r.receiver(receiver.Webhook)
 		r.pass(time.Minute)
 		r.wantDeliveries(1, "slack opened pending", "webhook opened sent")
 		r.pass(10 * time.Minute)
@@ -114,7 +115,7 @@ func (r *rig) silence(m store.Silence) int64 {
 
 func TestMaintenanceWindowSendsWhatOutlastsIt(t *testing.T) {
 	eachRig(t, func(r *rig) {
-		slack := r.receiver(config.Slack)
+		slack := r.receiver(receiver.Slack)
 		r.silence(store.Silence{Labels: map[string]string{"team": "inference"}, From: r.now().Add(time.Hour), Until: r.now().Add(3 * time.Hour)})
 		r.silence(store.Silence{Labels: map[string]string{"team": "search"}, Until: r.now().Add(9 * time.Hour)})
 		r.silence(store.Silence{Target: "prod", Kind: canary.Blindness, Until: r.now().Add(9 * time.Hour)})
@@ -146,7 +147,7 @@ func TestMaintenanceWindowSendsWhatOutlastsIt(t *testing.T) {
 
 func TestSilenceStopsRetriesUntilItIsEnded(t *testing.T) {
 	eachRig(t, func(r *rig) {
-		slack := r.receiver(config.Slack)
+		slack := r.receiver(receiver.Slack)
 		slack.answer(status(500, ""))
 		r.leak()
 		r.pass(0)
@@ -163,7 +164,7 @@ func TestSilenceStopsRetriesUntilItIsEnded(t *testing.T) {
 
 func TestGatewayOutageAcrossFortyTargetsIsOneMessageEachWay(t *testing.T) {
 	eachRig(t, func(r *rig) {
-		slack, pagerDuty := r.receiver(config.Slack), r.receiver(config.PagerDuty)
+		slack, pagerDuty := r.receiver(receiver.Slack), r.receiver(receiver.PagerDuty)
 		var fleet []canary.Target
 		for i := range 40 {
 			fleet = append(fleet, teststore.Target(fmt.Sprintf("model-%02d", i)))
@@ -195,7 +196,7 @@ func TestGatewayOutageAcrossFortyTargetsIsOneMessageEachWay(t *testing.T) {
 
 func TestSharedPageStandsUntilItsLastTargetRecovers(t *testing.T) {
 	r := sqliteRig(t)
-	slack, pagerDuty := r.receiver(config.Slack), r.receiver(config.PagerDuty)
+	slack, pagerDuty := r.receiver(receiver.Slack), r.receiver(receiver.PagerDuty)
 	r.serve(teststore.Target("staging"))
 	r.pause(false)
 	trouble := func(i int, text string) {

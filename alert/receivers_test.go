@@ -14,6 +14,7 @@ import (
 	"crosstalk/canary"
 	"crosstalk/docs"
 	"crosstalk/internal/config"
+	"crosstalk/internal/receiver"
 	"crosstalk/internal/teststore"
 	"crosstalk/store"
 )
@@ -55,7 +56,7 @@ type slackObject struct{ Type, Text string }
 
 func TestFirstSlackMessageSaysAllThatOnCallNeeds(t *testing.T) {
 	r := sqliteRig(t)
-	slack := r.receiver(config.Slack)
+	slack := r.receiver(receiver.Slack)
 	r.liveThrough()
 	all := slack.want(t, 4)
 	const want = `Critical: Cross-tenant leak on prod
@@ -81,7 +82,7 @@ Do first: Treat it as a security incident. Stop traffic of this length to the en
 }
 
 func slackBot(in *inbox) config.Receiver {
-	bot := in.as(config.Slack)
+	bot := in.as(receiver.Slack)
 	bot.Token, bot.Channel = "xoxb-secret", "#oncall"
 	return bot
 }
@@ -116,7 +117,7 @@ func TestSlackBotFailureInsideA200IsAFailure(t *testing.T) {
 	} {
 		d, in := unstored(), newInbox(t)
 		in.answer(status(200, body))
-		if got := d.attempt(t.Context(), slackBot(in), sampleMessage(d.now()), baseURL); got.Error != want || got.RetryAt.IsZero() {
+		if got := d.attempt(t.Context(), receiver.New(slackBot(in)), sampleMessage(d.now()), baseURL); got.Error != want || got.RetryAt.IsZero() {
 			t.Errorf("%s gave %+v, want a retry with %q", body, got, want)
 		}
 	}
@@ -130,7 +131,7 @@ func TestOutsideTextStaysTextWithinSlacksLimits(t *testing.T) {
 		m.Notice, m.Actor, m.Text = notice, hostile, hostile
 		x := &m.Subjects[0]
 		x.Target, x.Summary, x.Conclusion, x.First = hostile, hostile, hostile, canary.Finding{RequestID: hostile, Backend: hostile}
-		if a := d.attempt(t.Context(), in.as(config.Slack), m, baseURL); a.Error != "" {
+		if a := d.attempt(t.Context(), receiver.New(in.as(receiver.Slack)), m, baseURL); a.Error != "" {
 			t.Fatal(a.Error)
 		}
 		sent := decode[slackMessage](t, in.want(t, 1)[0].body)
@@ -155,7 +156,7 @@ func TestOutsideTextStaysTextWithinSlacksLimits(t *testing.T) {
 
 func TestPagerDutyKeepsOneAlertPerIncident(t *testing.T) {
 	r := sqliteRig(t)
-	pagerDuty := r.receiver(config.PagerDuty)
+	pagerDuty := r.receiver(receiver.PagerDuty)
 	pagerDuty.answer(status(http.StatusAccepted, `{"status":"success"}`))
 	r.liveThrough()
 	r.leak()
@@ -172,22 +173,18 @@ func TestPagerDutyKeepsOneAlertPerIncident(t *testing.T) {
 		`"donor_tenant":"alpha"`, `"request_id":"req-2"`, `"do_first":"Treat`, `"href":"`+baseURL+`/incidents/1"`)
 }
 
-func TestSignatureMatchesTheReferenceLibrary(t *testing.T) {
-	got, err := sign(signingSecret, "msg_1", "1700000000", []byte(`{"a":1}`))
-	if want := "v1,WUgAXU8H0NQ1/7M+TtMwKma2b74a3/TCgekiM3YUdN8="; got != want || err != nil {
-		t.Errorf("signature = %s, %v; want %s", got, err, want)
-	}
-}
-
 func TestWebhookIsSignedAndCarriesTheIncident(t *testing.T) {
 	r := sqliteRig(t)
-	hook := r.receiver(config.Webhook)
+	hook := r.receiver(receiver.Webhook)
 	r.leak()
 	r.pass(10 * time.Minute)
 	req := hook.want(t, 1)[0]
-	want, err := sign(signingSecret, req.header.Get("Webhook-Id"), strconv.FormatInt(r.now().Unix(), 10), []byte(req.body))
-	if got := req.header.Get("Webhook-Signature"); got != want || err != nil {
-		t.Errorf("signature = %s, want %s, made at the time of the attempt (%v)", got, want, err)
+	if got, want := signature("msg_1", "1700000000", `{"a":1}`), "v1,WUgAXU8H0NQ1/7M+TtMwKma2b74a3/TCgekiM3YUdN8="; got != want {
+		t.Fatalf("the consumer expects %s where the reference library gives %s", got, want)
+	}
+	want := signature(req.header.Get("Webhook-Id"), strconv.FormatInt(r.now().Unix(), 10), req.body)
+	if got := req.header.Get("Webhook-Signature"); got != want {
+		t.Errorf("signature = %s, want %s, made at the time of the attempt", got, want)
 	}
 	data := decode[webhookEvent](t, req.body).Data
 	if i := data.Incidents[0]; i.ID != 1 || i.Labels["team"] != "inference" || i.URL != baseURL+"/incidents/1" || data.Finding.Donor.Tenant != "alpha" {

@@ -16,6 +16,7 @@ import (
 
 	"crosstalk/canary"
 	"crosstalk/internal/config"
+	"crosstalk/internal/receiver"
 	"crosstalk/internal/testpg"
 	"crosstalk/internal/teststore"
 	"crosstalk/store"
@@ -262,13 +263,13 @@ func (in *inbox) await(t testing.TB, n int) []request {
 }
 
 // as configures the inbox as a receiver of that type, named after the type.
-func (in *inbox) as(kind config.ReceiverType) config.Receiver {
-	tokens := map[config.ReceiverType]canary.Secret{config.PagerDuty: "routing-key", config.Webhook: signingSecret}
+func (in *inbox) as(kind receiver.TypeName) config.Receiver {
+	tokens := map[receiver.TypeName]canary.Secret{receiver.PagerDuty: "routing-key", receiver.Webhook: signingSecret}
 	return config.Receiver{Name: string(kind), Type: kind, URLs: []canary.Secret{in.url}, Token: tokens[kind]}
 }
 
 // receiver adds a receiver of that type.
-func (r *rig) receiver(kind config.ReceiverType) *inbox {
+func (r *rig) receiver(kind receiver.TypeName) *inbox {
 	in := newInbox(r)
 	r.route(append(r.cfg.Alerts, in.as(kind))...)
 	return in

@@ -6,12 +6,14 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 	"unicode/utf8"
 
 	"crosstalk/canary"
 	"crosstalk/internal/config"
+	"crosstalk/internal/receiver"
 )
 
 // limiter allows so many requests in a span of the rig's time.
@@ -36,7 +38,8 @@ func (l *limiter) refuses(w http.ResponseWriter, now time.Time) bool {
 
 // pagerDutyService keeps alerts as the Events API v2 is documented to. A trigger joins
 // the open alert of its key, which rings no more once acknowledged, and otherwise opens
-// a new one. Other events for a key with no open alert are dropped.
+// a new one. Other events for a key with no open alert are dropped. It knows the
+// routing keys that start with "routing-key", and keeps their alerts apart.
 type pagerDutyService struct {
 	r      *rig
 	mu     sync.Mutex
@@ -53,7 +56,7 @@ type pagerDutyAlert struct {
 
 func (r *rig) pagerDuty() *pagerDutyService {
 	s := &pagerDutyService{r: r, limit: limiter{most: 120, span: time.Minute}}
-	r.route(append(r.cfg.Alerts, config.Receiver{Name: "pagerduty", Type: config.PagerDuty, URLs: r.listen(s), Token: "routing-key"})...)
+	r.route(append(r.cfg.Alerts, config.Receiver{Name: "pagerduty", Type: receiver.PagerDuty, URLs: r.listen(s), Token: "routing-key"})...)
 	return s
 }
 
@@ -74,10 +77,16 @@ func (s *pagerDutyService) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 		w.WriteHeader(http.StatusBadRequest)
 		return
 	}
+	if !strings.HasPrefix(e.RoutingKey, "routing-key") {
+		http.Error(w, "Invalid routing key", http.StatusBadRequest)
+		return
+	}
 	if s.limit.refuses(w, s.r.now()) {
 		return
 	}
-	i := slices.IndexFunc(s.alerts, func(a *pagerDutyAlert) bool { return a.opening.DedupKey == e.DedupKey && a.state != "resolved" })
+	i := slices.IndexFunc(s.alerts, func(a *pagerDutyAlert) bool {
+		return a.opening.RoutingKey == e.RoutingKey && a.opening.DedupKey == e.DedupKey && a.state != "resolved"
+	})
 	switch {
 	case i < 0 && e.Action == "trigger":
 		s.alerts = append(s.alerts, &pagerDutyAlert{e, "ringing"})
@@ -101,7 +110,7 @@ func (s *pagerDutyService) want(want ...string) {
 	defer s.mu.Unlock()
 	var got []string
 	for _, a := range s.alerts {
-		got = append(got, string(a.opening.Payload.Severity)+" "+a.state)
+		got = append(got, a.opening.Payload.Severity+" "+a.state)
 	}
 	if !slices.Equal(got, want) {
 		s.r.Fatalf("PagerDuty has %q, want %q", got, want)
@@ -118,14 +127,14 @@ type slackChannel struct {
 }
 
 type slackPost struct {
-	ts, thread, text string
+	channel, ts, thread, text string
 	// inChannel reports that people who never opened the thread see it.
 	inChannel bool
 }
 
 func (r *rig) slackChannel() *slackChannel {
 	c := &slackChannel{r: r, limit: limiter{most: 1, span: time.Second}}
-	r.route(append(r.cfg.Alerts, config.Receiver{Name: "slack", Type: config.Slack, URLs: r.listen(c), Token: "xoxb-secret", Channel: "#oncall"})...)
+	r.route(append(r.cfg.Alerts, config.Receiver{Name: "slack", Type: receiver.Slack, URLs: r.listen(c), Token: "xoxb-secret", Channel: "#oncall"})...)
 	return c
 }
 
@@ -136,8 +145,12 @@ func (c *slackChannel) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 		return
 	}
 	p := slackPost{ts: fmt.Sprintf("1700000000.%06d", len(c.posts)), thread: req.FormValue("thread_ts"), text: req.FormValue("text")}
+	p.channel = req.FormValue("channel")
 	p.inChannel = p.thread == "" || req.FormValue("reply_broadcast") == "true"
-	if p.thread != "" && !slices.ContainsFunc(c.posts, func(parent slackPost) bool { return parent.ts == p.thread && parent.thread == "" }) {
+	if p.thread != "" && !slices.ContainsFunc(c.posts, func(parent slackPost) bool {
+		return
+		return parent.channel == p.channel && parent.ts == p.thread && parent.thread == ""
+	}) {
 		c.r.Errorf("thread_ts %s is no message of the channel", p.thread)
 	}
 	var m slackMessage

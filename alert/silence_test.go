@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"crosstalk/canary"
-	"crosstalk/internal/config"
+	"crosstalk/internal/receiver"
 	"crosstalk/store"
 )
 
@@ -28,7 +28,7 @@ func (r *rig) wantActions(pagerDuty *inbox, want ...string) {
 // silenceAfterDoubt has a leak's first attempt end in an error that leaves open
 // whether it arrived, and then silences the leak for an hour.
 func (r *rig) silenceAfterDoubt() *inbox {
-	pagerDuty := r.receiver(config.PagerDuty)
+	pagerDuty := r.receiver(receiver.PagerDuty)
 	pagerDuty.answer(status(http.StatusGatewayTimeout, ""))
 	r.leak()
 	r.pass(0)
@@ -63,7 +63,7 @@ func TestResolvingDuringASilencePagesNobody(t *testing.T) {
 
 func TestIncidentTakenDuringASilenceDoesNotRingOnAfterIt(t *testing.T) {
 	r := sqliteRig(t)
-	pagerDuty := r.receiver(config.PagerDuty)
+	pagerDuty := r.receiver(receiver.PagerDuty)
 	r.silence(store.Silence{Target: "prod", Until: r.now().Add(time.Hour)})
 	r.leak()
 	must(t, r.s.Acknowledge(t.Context(), 1, "ada", r.now()))

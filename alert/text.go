@@ -1,31 +1,8 @@
 package alert
 
-import (
-	"strings"
-	"unicode"
-)
+import "crosstalk/internal/receiver"
 
 // Printable makes outside text safe on one line of a terminal or an alert.
 // Line breaks become spaces, and other controls, those that reorder text
 // included, become U+FFFD.
-func Printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		switch {
-		case unicode.IsSpace(r):
-			return ' '
-		case unicode.IsControl(r), unicode.Is(unicode.Bidi_Control, r):
-			return unicode.ReplacementChar
-		default:
-			return r
-		}
-	}, text)
-}
-
-// clip shortens text to at most that many bytes, marking the cut.
-func clip(text string, most int) string {
-	if len(text) <= most {
-		return text
-	}
-	const mark = "…"
-	return strings.ToValidUTF8(text[:most-len(mark)], "") + mark
-}
+func Printable(text string) string { return receiver.Printable(text) }

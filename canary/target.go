@@ -189,9 +189,12 @@ func (t Target) SameEndpoint(other Target) bool {
 }
 
 // HasLabels reports whether t carries every one of labels.
-func (t Target) HasLabels(labels map[string]string) bool {
-	for name, value := range labels {
-		if t.Labels[name] != value {
+func (t Target) HasLabels(labels map[string]string) bool { return HasLabels(t.Labels, labels) }
+
+// HasLabels reports whether labels include every one of wanted.
+func HasLabels(labels, wanted map[string]string) bool {
+	for name, value := range wanted {
+		if labels[name] != value {
 			return false
 		}
 	}

@@ -27,6 +27,8 @@ type Delivery struct {
 	// joined is set on an opening that joined an earlier page, to that page's message.
 	joined      string
 	leasedUntil time.Time
+	// address is the digest of where it was last tried, or zero.
+	address int64
 }
 
 // Notice is what a delivery announces.
@@ -57,12 +59,12 @@ const (
 )
 
 const deliveryColumns = `d.id, coalesce(d.incident_id, 0), d.receiver, d.notice, d.state, d.attempts, d.last_error,
-	d.created_at, d.due_at, d.retry_at, d.ended_at, d.drill_id, d.actor, d.text, d.message, d.thread, d.joined, d.leased_until`
+	d.created_at, d.due_at, d.retry_at, d.ended_at, d.drill_id, d.actor, d.text, d.message, d.thread, d.joined, d.leased_until, d.address`
 
 func scanDelivery(row scanner) (d Delivery, err error) {
 	err = row.Scan(&d.ID, &d.IncidentID, &d.Receiver, &d.Notice, &d.State, &d.Attempts, &d.LastError,
 		timeColumn{&d.CreatedAt}, timeColumn{&d.DueAt}, timeColumn{&d.RetryAt}, timeColumn{&d.EndedAt},
-		&d.drillID, &d.actor, &d.text, &d.message, &d.thread, &d.joined, timeColumn{&d.leasedUntil})
+		&d.drillID, &d.actor, &d.text, &d.message, &d.thread, &d.joined, timeColumn{&d.leasedUntil}, &d.address)
 	return d, err
 }
 

@@ -38,19 +38,19 @@ func readAlert(ctx context.Context, q querier, receiver, key string) (a alert, e
 	return a, err
 }
 
-// readHistory fills in what has reached the receiver.
-func (a *alert) readHistory(ctx context.Context, q querier) error {
-	sent, err := deliveriesWhere(ctx, q, `receiver = $1 AND state = 'sent' AND notice <> 'reminder' AND incident_id IN`+inAlert, a.receiver, a.key)
+// readHistory fills in what has reached the receiver at that address. Where an
+// incident's opening did not, its first reminder counts in its place.
+func (a *alert) readHistory(ctx context.Context, q querier, address int64) error {
+	sent, err := deliveriesWhere(ctx, q, `id IN (SELECT min(id) FROM deliveries
+		WHERE receiver = $1 AND incident_id IN`+inAlert+`AND state = 'sent' AND (address = 0 OR address = $3) AND notice IN ('opened', 'reminder', 'concluded')
+		GROUP BY incident_id, CASE WHEN notice = 'concluded' THEN id ELSE 0 END) ORDER BY id`, a.receiver, a.key, address)
 	if err != nil {
 		return err
 	}
 	told := map[string]bool{}
 	for _, d := range sent {
-		if d.Notice == NoticeOpened {
+		if told[d.message] = true; d.Notice != NoticeConcluded {
 			a.thread, a.announced[d.IncidentID] = cmp.Or(a.thread, d.thread), true
-		}
-		if d.Notice == NoticeOpened || d.Notice == NoticeConcluded {
-			told[d.message] = true
 		}
 	}
 	err = q.QueryRowContext(ctx, `SELECT max(ended_at) FROM deliveries WHERE receiver = $1 AND state = 'sent' AND incident_id IN`+inAlert,

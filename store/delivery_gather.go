@@ -143,7 +143,7 @@ func (c claim) join(ctx context.Context, group int64) ([]part, error) {
 	keys, err := queryAll(ctx, c.tx, scanValue[string], `
 		SELECT coalesce(nullif(d.joined, ''), d.message) FROM incidents i JOIN deliveries d ON d.incident_id = i.id
 		WHERE i.resolved_at = 0 AND `+groupOf+` = $2 AND d.receiver = $1 AND d.notice = 'opened'
-			AND (d.joined <> '' OR d.message <> '') AND d.state NOT IN ('failed', 'dropped')
+			AND (d.joined <> '' OR d.message <> '') AND d.state <> 'dropped'
 		GROUP BY 1 ORDER BY min(d.id)`, c.route.Receiver, group)
 	for i := 0; i < len(keys) && len(rest) > 0 && err == nil; i++ {
 		var a alert
@@ -211,7 +211,7 @@ func (c claim) alertOf(ctx context.Context, p part) (alert, error) {
 	}
 	a, err := readAlert(ctx, c.tx, p.Receiver, opening.alertKey())
 	if err == nil {
-		err = a.readHistory(ctx, c.tx)
+		err = a.readHistory(ctx, c.tx, c.route.digest)
 	}
 	return a, err
 }

@@ -52,7 +52,8 @@ func (c claim) lease(ctx context.Context, parts []part) (Message, error) {
 		Attempt: lead.Attempts + 1, CreatedAt: lead.CreatedAt, DueAt: lead.DueAt, parts: parts,
 	}
 	err := c.set(ctx, parts, `state = 'pending', message = $2, attempts = $3, leased_until = $4,
-		due_at = CASE WHEN state = 'pending' THEN due_at ELSE $5 END`, m.Key, m.Attempt, micros(c.now.Add(DeliveryLease)), micros(c.now))
+		due_at = CASE WHEN state = 'pending' THEN due_at ELSE $5 END, address = $6`,
+		m.Key, m.Attempt, micros(c.now.Add(DeliveryLease)), micros(c.now), c.route.digest)
 	if m.Opening = m.Key; err != nil || m.Notice == NoticeDrill {
 		return m, err
 	}
@@ -60,7 +61,9 @@ func (c claim) lease(ctx context.Context, parts []part) (Message, error) {
 	if err != nil {
 		return m, err
 	}
-	c.divide(&m, a, lead)
+	if c.divide(&m, a, lead); m.Notice == NoticeReminder && !a.heard {
+		m.Notice = NoticeOpened // The page was refused, or went to another address.
+	}
 	m.Opening, m.Thread = cmp.Or(a.key, m.Key), a.thread
 	m.Untaken, m.Standing = untaken(a.members), keep(a.members, Subject.unresolved)
 	if m.Unresolved = len(m.Standing); m.Notice == NoticeResolved && c.grouped() {

@@ -62,7 +62,7 @@ func (c claim) newsDueAt(ctx context.Context, a alert, news []part) (time.Time, 
 
 	target := news[0].subject.Target
 	oneTarget := !a.any(func(x Subject) bool { return x.Target != target })
-	if !a.heard || oneTarget && notice(NoticeUpdated) {
+	if !a.heard && notice(NoticeOpened) || oneTarget && notice(NoticeUpdated) {
 		return c.now, nil
 	}
 	if oneTarget && notice(NoticeConcluded) {

@@ -25,6 +25,11 @@ type Route struct {
 	Severities []canary.Severity
 	Labels     map[string]string
 	Messages   Messages
+	// Address is all that decides where messages end up. When it changes, the
+	// receiver is owed its open incidents again. Only a keyed digest is stored.
+	Address canary.Secret
+
+	digest int64
 }
 
 // Messages says how a receiver's messages stand to incidents.
@@ -43,7 +48,13 @@ const (
 type alerting struct{ routing atomic.Pointer[Routing] }
 
 // SetRouting applies r from now on. Incidents keep the severity they opened with.
-func (s *Store) SetRouting(r Routing) { s.alerting.routing.Store(&r) }
+func (s *Store) SetRouting(r Routing) {
+	r.Routes = slices.Clone(r.Routes)
+	for i, route := range r.Routes {
+		r.Routes[i].digest = int64(s.sealer.Likeness(string(route.Address)))
+	}
+	s.alerting.routing.Store(&r)
+}
 
 func (s *Store) routing() Routing {
 	if r := s.alerting.routing.Load(); r != nil {
@@ -64,7 +75,7 @@ func (r Routing) SeverityOf(kind canary.Kind) canary.Severity {
 func (r Routing) Receivers(severity canary.Severity, labels map[string]string) []string {
 	var names []string
 	for _, route := range r.Routes {
-		if (len(route.Severities) == 0 || slices.Contains(route.Severities, severity)) && carries(labels, route.Labels) {
+		if (len(route.Severities) == 0 || slices.Contains(route.Severities, severity)) && canary.HasLabels(labels, route.Labels) {
 			names = append(names, route.Receiver)
 		}
 	}
@@ -83,14 +94,4 @@ func (r Routing) route(receiver string) Route {
 
 func (r Routing) knows(receiver string) bool {
 	return slices.ContainsFunc(r.Routes, func(route Route) bool { return route.Receiver == receiver })
-}
-
-// carries reports whether labels include all of wanted.
-func carries(labels, wanted map[string]string) bool {
-	for name, value := range wanted {
-		if labels[name] != value {
-			return false
-		}
-	}
-	return true
 }

@@ -4,10 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"slices"
 	"time"
-
-	"crosstalk/canary"
 )
 
 // PromoteDeliveries makes pending what has fallen due or is no longer silenced,
@@ -72,96 +69,11 @@ func subjectsWhere(ctx context.Context, q querier, where string, args ...any) (m
 	return all, err
 }
 
-// ReviewIncidents queues reminders, tells receivers new to the config of what is
-// open, ends expired acceptances and drops what has no receiver any more. Every
+// ReviewIncidents queues reminders, tells receivers that are new or changed of what
+// is open, ends expired acceptances and drops what has no receiver any more. Every
 // replica may call it, a few times a minute.
 func (s *Store) ReviewIncidents(ctx context.Context, now time.Time) error {
-	return describe(errors.Join(s.endAcceptances(ctx, now), s.queueOwed(ctx, now), s.dropOrphans(ctx, now)), "review incidents")
-}
-
-// queueOwed looks without locks, and locks only the targets that are owed something.
-func (s *Store) queueOwed(ctx context.Context, now time.Time) error {
-	routing := s.routing()
-	subjects, err := unresolvedSubjects(ctx, s.read)
-	if err != nil || len(subjects) == 0 {
-		return err
-	}
-	told, err := readTold(ctx, s.read, `i.resolved_at = 0`)
-	if err != nil {
-		return err
-	}
-	for id, x := range subjects {
-		if len(routing.owed(x, told[id], now)) == 0 {
-			continue
-		}
-		err = errors.Join(err, s.inTx(ctx, func(tx *sql.Tx) error { return s.queueOwedTo(ctx, tx, x, routing, now) }))
-	}
-	return err
-}
-
-func (s *Store) queueOwedTo(ctx context.Context, tx *sql.Tx, x Subject, routing Routing, now time.Time) error {
-	if _, err := s.lockTarget(ctx, tx, x.Target); err != nil {
-		return err
-	}
-	x, err := readSubject(ctx, tx, x.ID)
-	if err != nil {
-		return err
-	}
-	told, err := readTold(ctx, tx, `i.id = $1`, x.ID)
-	if err != nil {
-		return err
-	}
-	for _, d := range routing.owed(x, told[x.ID], now) {
-		if err := s.queueDelivery(ctx, tx, x, d, now); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// telling sums up the alerts and reminders of one incident to one receiver.
-type telling struct {
-	receiver string
-	lastAt   time.Time
-	unsent   bool
-}
-
-func readTold(ctx context.Context, q querier, where string, args ...any) (map[int64][]telling, error) {
-	told := map[int64][]telling{}
-	err := eachRow(ctx, q, func(row scanner) error {
-		var id int64
-		var t telling
-		err := row.Scan(&id, &t.receiver, timeColumn{&t.lastAt}, &t.unsent)
-		told[id] = append(told[id], t)
-		return err
-	}, `SELECT l.incident_id, l.receiver, l.ended_at, t.unsent FROM deliveries l JOIN (
-		SELECT max(d.id) AS last, min(d.ended_at) = 0 AS unsent FROM incidents i JOIN deliveries d ON d.incident_id = i.id
-		WHERE d.notice IN ('opened', 'reminder') AND `+where+` GROUP BY i.id, d.receiver) t ON l.id = t.last`, args...)
-	return told, err
-}
-
-// owed lists the alerts and reminders that x lacks. Reminders do not pile up
-// behind a silence or a receiver that is down.
-func (r Routing) owed(x Subject, told []telling, now time.Time) []Delivery {
-	if x.State() != canary.IncidentOpen {
-		return nil
-	}
-	every := r.RemindEvery
-	if x.Severity != canary.Critical {
-		every = max(every, 24*time.Hour) // A warning is not worth waking anyone for twice.
-	}
-	var owed []Delivery
-	for _, receiver := range r.receiversOf(x) {
-		i := slices.IndexFunc(told, func(t telling) bool { return t.receiver == receiver })
-		switch {
-		case i < 0:
-			owed = append(owed, Delivery{Receiver: receiver, Notice: NoticeOpened, DueAt: x.alertAt})
-		// After the clock has stepped back, how long ago they were told is unknown.
-		case r.RemindEvery > 0 && !told[i].unsent && (now.Sub(told[i].lastAt) >= every || told[i].lastAt.Sub(now) > every):
-			owed = append(owed, Delivery{Receiver: receiver, Notice: NoticeReminder})
-		}
-	}
-	return owed
+	return describe(errors.Join(s.endAcceptances(ctx, now), s.retryAtNewAddress(ctx, now), s.queueOwed(ctx, now), s.dropOrphans(ctx, now)), "review incidents")
 }
 
 // orphanedAfter is how long a delivery to an unknown receiver may go untried.

@@ -25,7 +25,7 @@ func (s *Store) SilencesOfIncident(ctx context.Context, incidentID int64, now ti
 
 // Covers reports whether m applies to a target with those labels, for some kind.
 func (m Silence) Covers(target string, labels map[string]string) bool {
-	return (m.Target == "" || m.Target == target) && carries(labels, m.Labels)
+	return (m.Target == "" || m.Target == target) && canary.HasLabels(labels, m.Labels)
 }
 
 // Scope says in words what m mutes.

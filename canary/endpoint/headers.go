@@ -1,12 +1,10 @@
 package endpoint
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 )
@@ -36,35 +34,6 @@ func backendName(value string, s *secrets) string {
 	}
 	sum := sha256.Sum256([]byte(s.blank(value)))
 	return "sha256:" + hex.EncodeToString(sum[:6])
-}
-
-// retryAfter reads how long to stay away. A date counts from the server's own
-// clock where it gives one.
-func retryAfter(h http.Header) time.Duration {
-	if wait := waitOf(h.Get("Retry-After-Ms"), time.Millisecond); wait > 0 {
-		return wait
-	}
-	value := h.Get("Retry-After")
-	if value == "" {
-		return 0
-	}
-	until, err := http.ParseTime(value)
-	if err != nil {
-		return waitOf(value, time.Second)
-	}
-	now, _ := http.ParseTime(h.Get("Date"))
-	return max(0, until.Sub(cmp.Or(now, time.Now())))
-}
-
-func waitOf(number string, unit time.Duration) time.Duration {
-	if number == "" {
-		return 0
-	}
-	n, err := strconv.ParseFloat(number, 64)
-	if err != nil || !(n > 0) {
-		return 0
-	}
-	return time.Duration(min(n*float64(unit), float64(maxRetryAfter)))
 }
 
 // headerText lists a reply's headers and trailers, one a line, without those that

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"crosstalk/canary"
+	"crosstalk/internal/outbound"
 )
 
 var errEncoding = errors.New("the body is not in the encoding it names")
@@ -64,7 +65,7 @@ func (c *Client) reply(receipt canary.Receipt, resp *http.Response, r *reading) 
 	}
 	text.Fields = c.appendField(text.Fields, "headers", headerText(resp))
 
-	wait := retryAfter(resp.Header)
+	wait := outbound.RetryAfter(resp.Header, maxRetryAfter)
 	if wait == 0 {
 		wait = max(0, r.fault.retryAfter)
 	}

@@ -2,58 +2,37 @@ package endpoint
 
 import (
 	"context"
-	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"io"
 	"net"
 	"net/http"
-	"net/url"
-	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"crosstalk/canary"
+	"crosstalk/internal/outbound"
 )
 
 // newTransport builds the connection pool for a target. It speaks HTTP/1.1 only:
 // there a cancel really drops the connection, and probes do not share one.
 func newTransport(t canary.Transport) (*http.Transport, error) {
-	config, err := tlsConfig(t)
+	transport, err := outbound.Transport(t)
 	if err != nil {
 		return nil, err
 	}
-	transport := &http.Transport{
-		DialContext:         dial,
-		TLSClientConfig:     config,
-		TLSHandshakeTimeout: handshakeTimeout,
-		// Shorter than the five seconds after which uvicorn and llama.cpp hang up, so
-		// that a probe, which is never replayed, does not leave on a dying connection.
-		IdleConnTimeout:     4 * time.Second,
-		MaxIdleConnsPerHost: 256,
-		// Gateways buffer the streams they compress, which would hide the first token.
-		DisableCompression:     true,
-		MaxResponseHeaderBytes: maxHeaderBytes,
-		WriteBufferSize:        smallPromptBytes + 2048,
-		OnProxyConnectResponse: func(_ context.Context, _ *url.URL, _ *http.Request, resp *http.Response) error {
-			if resp.StatusCode != http.StatusOK {
-				return errProxyRefused
-			}
-			return nil
-		},
-	}
-	if t.Proxy != "" {
-		proxy, err := url.Parse(string(t.Proxy))
-		if err != nil || proxy.Host == "" || !slices.Contains([]string{"http", "https", "socks5", "socks5h"}, proxy.Scheme) {
-			return nil, errors.New("the proxy is not an http, https or socks5 URL; write it like http://proxy:3128")
-		}
-		transport.Proxy = http.ProxyURL(proxy)
-	}
+	transport.DialContext = dial
+	transport.TLSHandshakeTimeout = handshakeTimeout
+	// Shorter than the five seconds after which uvicorn and llama.cpp hang up, so
+	// that a probe, which is never replayed, does not leave on a dying connection.
+	transport.IdleConnTimeout = 4 * time.Second
+	transport.MaxIdleConnsPerHost = 256
+	// Gateways buffer the streams they compress, which would hide the first token.
+	transport.DisableCompression = true
+	transport.MaxResponseHeaderBytes = maxHeaderBytes
+	transport.WriteBufferSize = smallPromptBytes + 2048
 	return transport, nil
 }
-
-var errProxyRefused = errors.New("the proxy refused the tunnel")
 
 // roundTrip sends req on a transport, which unlike an http.Client follows no
 // redirect. The body ends with the request's context, even after a switch of
@@ -64,28 +43,6 @@ func roundTrip(t *http.Transport, req *http.Request) (*http.Response, error) {
 		context.AfterFunc(req.Context(), func() { resp.Body.Close() })
 	}
 	return resp, err
-}
-
-func tlsConfig(t canary.Transport) (*tls.Config, error) {
-	config := &tls.Config{MinVersion: tls.VersionTLS12}
-	if t.CA != "" {
-		roots, err := x509.SystemCertPool()
-		if err != nil {
-			roots = x509.NewCertPool()
-		}
-		if !roots.AppendCertsFromPEM([]byte(t.CA)) {
-			return nil, errors.New("the CA holds no certificate; give it in PEM form")
-		}
-		config.RootCAs = roots
-	}
-	if t.ClientCert != "" || t.ClientKey != "" {
-		pair, err := tls.X509KeyPair([]byte(t.ClientCert), []byte(t.ClientKey))
-		if err != nil {
-			return nil, errors.New("the client certificate and key are not a pair; give both, in PEM form, with the key unencrypted")
-		}
-		config.Certificates = []tls.Certificate{pair}
-	}
-	return config, nil
 }
 
 func dial(ctx context.Context, network, address string) (net.Conn, error) {
@@ -139,7 +96,7 @@ func unreached(err error) ending {
 	)
 	errors.As(err, &op)
 	switch text := err.Error(); {
-	case errors.Is(err, errProxyRefused), op != nil && (op.Op == "proxyconnect" || strings.HasPrefix(op.Op, "socks")):
+	case outbound.AtProxy(err):
 		return ending{canary.Unreachable, codeProxy}
 	case errors.As(err, &dns):
 		return ending{canary.Unreachable, codeDNS}

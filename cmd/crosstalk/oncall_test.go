@@ -114,9 +114,10 @@ func TestDrillWithoutAServerSendsOnlyItsOwnPages(t *testing.T) {
 	var posts atomic.Int32
 	slack := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { posts.Add(1) }))
 	t.Cleanup(slack.Close)
-	sh := newOnCallShell(t, fmt.Sprintf(`alerts: [{type: slack, webhook_url: %q}, {type: slack, name: spare, webhook_url: "${UNSET_URL}"}]`, slack.URL))
+	sh := newOnCallShell(t, fmt.Sprintf(`alerts: [{type: slack, webhook_url: %q}, {type: slack, name: spare, webhook_url: "${UNSET_URL}"},
+  {type: slack, name: proxied, webhook_url: %[1]q, proxy: "${UNSET_PROXY}"}]`, slack.URL))
 	sh.want(2, "drill --receiver slak", `no receiver named "slak"; it has slack, spare`)
-	sh.want(1, "drill --as ada", "slack sent this command", "spare failed this command its address or token is not set")
+	sh.want(1, "drill --as ada", "slack sent this command", "spare failed this command its address or token is not set", "proxied failed")
 	if got := posts.Load(); got != 1 {
 		t.Errorf("Slack got %d posts, want the drill's alone", got)
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"crosstalk/canary"
+	"crosstalk/internal/receiver"
 )
 
 // Config is a valid configuration, with defaults filled in and secrets read.
@@ -40,35 +41,8 @@ type Config struct {
 	Warnings []Problem `json:"-"`
 }
 
-// ReceiverType names a kind of alert receiver.
-type ReceiverType string
-
-// The receiver types.
-const (
-	Slack        ReceiverType = "slack"
-	PagerDuty    ReceiverType = "pagerduty"
-	Alertmanager ReceiverType = "alertmanager"
-	Webhook      ReceiverType = "webhook"
-)
-
 // Receiver is one place that alerts go.
-type Receiver struct {
-	// Name is unique. It defaults to the type, numbered when that repeats.
-	Name string       `json:"name"`
-	Type ReceiverType `json:"type"`
-	// Severities and Labels route incidents. Empty ones match all; every label
-	// given must equal the target's.
-	Severities []canary.Severity `json:"severities,omitempty"`
-	Labels     map[string]string `json:"labels,omitempty"`
-
-	// URLs holds Slack's webhook or, with a bot token, its API's base; PagerDuty's
-	// enqueue address; each Alertmanager replica's base; or the webhook's address.
-	URLs []canary.Secret `json:"urls"`
-	// Token is Slack's bot token, PagerDuty's routing key, Alertmanager's bearer
-	// token or the webhook's whsec_ signing secret.
-	Token   canary.Secret `json:"token,omitempty"`
-	Channel string        `json:"channel,omitempty"` // With a Slack bot token.
-}
+type Receiver = receiver.Config
 
 // Alerting holds what applies to all receivers.
 type Alerting struct {
@@ -80,7 +54,8 @@ type Alerting struct {
 	GroupBy     []string      `json:"group_by,omitzero"`
 	GroupWithin time.Duration `json:"group_within,omitempty"`
 	// HeartbeatURL is a dead-man's switch, pinged after completed rounds.
-	HeartbeatURL canary.Secret `json:"heartbeat_url,omitempty"`
+	HeartbeatURL       canary.Secret    `json:"heartbeat_url,omitempty"`
+	HeartbeatTransport canary.Transport `json:"heartbeat_transport,omitzero"`
 }
 
 // Auth says who may use the UI and the API. With neither tokens nor a proxy,

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"crosstalk/internal/receiver"
 )
 
 // Flags describe one target without a file. Empty fields take the defaults.
@@ -67,7 +69,7 @@ func (f Flags) root() *node {
 	root.flag("database", "database", f.Database)
 	if f.SlackWebhookURL != "" {
 		slack := root.add("alerts", mapping)
-		slack.flag("type", "", string(Slack))
+		slack.flag("type", "", string(receiver.Slack))
 		slack.flag("webhook_url", "slack-webhook-url", f.SlackWebhookURL)
 	}
 	return root

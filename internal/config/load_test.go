@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"crosstalk/canary"
+	"crosstalk/internal/receiver"
 )
 
 type secrets = map[string]canary.Secret
@@ -27,7 +28,7 @@ func TestMinimalFileGetsEveryDefault(t *testing.T) {
 			Schedule: "@every 5m", DeepSchedule: "@daily", ReturnAfter: []time.Duration{5 * time.Minute, 3 * time.Hour},
 			Caps: canary.Caps{Concurrency: 16}, Timeout: 15 * time.Minute, Engine: canary.EngineAuto,
 		}},
-		Alerts:    []Receiver{{Name: "slack", Type: Slack, URLs: []canary.Secret{"https://hooks.example.com/s3cr3t-slack"}}},
+		Alerts:    []Receiver{{Name: "slack", Type: receiver.Slack, URLs: []canary.Secret{"https://hooks.example.com/s3cr3t-slack"}}},
 		Alerting:  Alerting{RemindEvery: 30 * time.Minute},
 		Retention: Retention{Replies: 30 * day, Probes: 397 * day, Incidents: 397 * day},
 		Path:      filepath.Join(dir, "minimal.yaml"),
@@ -84,13 +85,13 @@ func TestEveryServiceSettingIsRead(t *testing.T) {
 		Listen: "0.0.0.0:9000", ExternalURL: "https://ops.example.com/crosstalk", DataDir: "/var/lib/crosstalk",
 		Database: "postgres://crosstalk:s3cr3t-alpha@db-1:5432,db-2:5432/crosstalk", SecretKey: "s3cr3t-of-sixteen-characters",
 		Alerts: []Receiver{
-			{Name: "slack", Type: Slack, URLs: []canary.Secret{"https://hooks.example.com/s3cr3t-slack"}},
-			{Name: "slack-2", Type: Slack, URLs: []canary.Secret{"https://slack.com/api/"}, Token: "xoxb-s3cr3t", Channel: "#oncall",
+			{Name: "slack", Type: receiver.Slack, URLs: []canary.Secret{"https://hooks.example.com/s3cr3t-slack"}},
+			{Name: "slack-2", Type: receiver.Slack, URLs: []canary.Secret{"https://slack.com/api/"}, Token: "xoxb-s3cr3t", Channel: "#oncall",
 				Severities: []canary.Severity{canary.Warning}},
-			{Name: "pager", Type: PagerDuty, URLs: []canary.Secret{"https://events.pagerduty.com/v2/enqueue"}, Token: "s3cr3t-bravo",
+			{Name: "pager", Type: receiver.PagerDuty, URLs: []canary.Secret{"https://events.pagerduty.com/v2/enqueue"}, Token: "s3cr3t-bravo",
 				Severities: []canary.Severity{canary.Critical}, Labels: map[string]string{"tier": "gold"}},
-			{Name: "alertmanager", Type: Alertmanager, URLs: []canary.Secret{"http://am-1:9093", "http://am-2:9093"}, Token: "s3cr3t-am"},
-			{Name: "webhook", Type: Webhook, URLs: []canary.Secret{"https://hooks.example.com/s3cr3t"}, Token: "whsec_s3cr3tAAAAAAAAAAAAAAAAAAAAAAAAAA"},
+			{Name: "alertmanager", Type: receiver.Alertmanager, URLs: []canary.Secret{"http://am-1:9093", "http://am-2:9093"}, Token: "s3cr3t-am"},
+			{Name: "webhook", Type: receiver.Webhook, URLs: []canary.Secret{"https://hooks.example.com/s3cr3t"}, Token: "whsec_s3cr3tAAAAAAAAAAAAAAAAAAAAAAAAAA"},
 		},
 		Alerting: Alerting{
 			Severity:    map[canary.Kind]canary.Severity{canary.SharedCache: canary.Critical},

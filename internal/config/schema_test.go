@@ -10,6 +10,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"crosstalk/canary/endpoint"
+	"crosstalk/internal/receiver"
 )
 
 const schemaPath = "../../docs/config.schema.json"
@@ -70,6 +71,19 @@ func TestReferenceNamesEveryField(t *testing.T) {
 	for _, api := range endpoint.APIs() {
 		if !strings.Contains(reference, "`"+string(api)+"`") {
 			t.Errorf("configuration.md does not name the api %s", api)
+		}
+	}
+	alerting := string(must(os.ReadFile("../../docs/alerting.md")))
+	for _, r := range receiver.Types() {
+		_, row, _ := strings.Cut(reference, "\n| `"+string(r.Name)+"` |")
+		row, _, _ = strings.Cut(row, "\n")
+		for _, f := range r.Fields {
+			if !strings.Contains(row, "`"+f.Name+"`") || !strings.Contains(row, f.Default) {
+				t.Errorf("configuration.md lacks %s, or its default, in the row of %s", f.Name, r.Name)
+			}
+		}
+		if !strings.Contains(strings.ToLower(alerting), "\n### "+string(r.Name)+"\n") {
+			t.Errorf("alerting.md has no section on %s", r.Name)
 		}
 	}
 	// In the schema's text, a field is an object with a description of its own.

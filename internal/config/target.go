@@ -1,6 +1,7 @@
 package config
 
 import (
+	"slices"
 	"time"
 
 	"crosstalk/canary"
@@ -13,7 +14,6 @@ type targetDraft struct {
 	headers, body map[string]canary.Secret
 	limit         limit
 	price         price
-	proxy         canary.Secret
 	application   canary.Application
 }
 
@@ -54,8 +54,6 @@ func targetFields(t *targetDraft) []field {
 		bind("headers", &t.headers, headersForm, "Request headers of every tenant.").secret(),
 		bind("body", &t.body, bodyForm, "Top-level request fields of every tenant.").secret(),
 		bind("query", &t.Query, queryForm, "Parameters added to every request's URL.").secret(),
-		bind("tls", &t.Transport, tlsForm, "A private authority and a client certificate."),
-		bind("proxy", &t.proxy, proxyURLForm, "The proxy to reach the endpoint through. The environment's is never used.").secret(),
 
 		bind("schedule", &t.Schedule, scheduleForm, "When short rounds run. Default: @every 5m."),
 		bind("deep_schedule", &t.DeepSchedule, scheduleForm, "When rounds up to and past the window run. Default: @daily."),
@@ -85,7 +83,7 @@ func targetFields(t *targetDraft) []field {
 		bind("simulated", &t.Simulated, switchForm, "Labels the target's evidence as supporting no control. Default: false."),
 		bind("objectives", &t.Objectives, objectivesForm, "What evidence packs hold the monitoring to."),
 		bind("pool", &t.Caps.Pool, nameForm, "The entry of pools whose caps this target shares, in place of caps of its own."),
-	}, append(capFields(&t.Caps), applicationFields(&t.application)...)...)
+	}, slices.Concat(transportFields(&t.Transport, "the endpoint"), capFields(&t.Caps), applicationFields(&t.application))...)
 }
 
 func finishTarget(n *node, t *targetDraft) {
@@ -111,7 +109,6 @@ func finishTarget(n *node, t *targetDraft) {
 	finishTenants(n, t)
 	finishScenarios(n, t)
 	finishBudget(n, t)
-	finishTransport(n, t)
 }
 
 // finishURLs cuts the target's and its backends' URLs down to the API's base.

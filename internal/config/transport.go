@@ -28,11 +28,17 @@ var tlsForm = section(canary.Transport{}, func(t *canary.Transport) []field {
 		bind("cert", &t.ClientCert, pemForm, "The PEM client certificate.").secret(),
 		bind("key", &t.ClientKey, pemForm, "The client certificate's PEM private key.").secret(),
 	}
-}, nil)
+}, checkKeyPair)
 
-func finishTransport(n *node, t *targetDraft) {
-	t.Transport.Proxy = t.proxy
-	n = n.get("tls")
+// transportFields say how a target, a receiver or the heartbeat is reached.
+func transportFields(t *canary.Transport, what string) []field {
+	return []field{
+		bind("tls", t, tlsForm, "A private authority and a client certificate."), // It sets all of t, so it comes first.
+		bind("proxy", &t.Proxy, proxyURLForm, "The proxy to reach "+what+" through. The environment's is never used.").secret(),
+	}
+}
+
+func checkKeyPair(n *node, t *canary.Transport) {
 	if n.get("cert") == nil && n.get("key") == nil {
 		return
 	}
@@ -42,7 +48,7 @@ func finishTransport(n *node, t *targetDraft) {
 	if !n.usable() {
 		return
 	}
-	if _, err := tls.X509KeyPair([]byte(t.Transport.ClientCert), []byte(t.Transport.ClientKey)); err != nil {
+	if _, err := tls.X509KeyPair([]byte(t.ClientCert), []byte(t.ClientKey)); err != nil {
 		n.failBy(n, "cert and key are not a pair; give the certificate and its own private key, without a passphrase")
 	}
 }

@@ -13,4 +13,8 @@ alerts:
   - {type: pagerduty, name: pager, severities: [high]}
   - {type: alertmanager, name: pager, url: []}
   - {type: webhook, url: "https://hooks.example.com/", signing_secret: s3cr3t}
-alerting: {severity: {shared_cash: critical}}
+  - {type: pagerduty, routing_key: s3cr3t, proxy: "proxy.example.com:3128", tls: {ca: s3cr3t}}
+alerting:
+  severity: {shared_cash: critical}
+  heartbeat_url: "https://ping.example.com/s3cr3t"
+  heartbeat: {proxy: "http://proxy.example.com:3128"}

@@ -1,4 +1,4 @@
-package alert
+package receiver
 
 import (
 	"context"
@@ -10,14 +10,39 @@ import (
 	"github.com/slack-go/slack"
 
 	"crosstalk/canary"
-	"crosstalk/internal/config"
-	"crosstalk/store"
 )
 
-func (d *Dispatcher) sendSlack(ctx context.Context, r config.Receiver, p page) (thread string, err error) {
+// Slack takes an incoming webhook, or a bot token and a channel.
+const Slack TypeName = "slack"
+
+var slackType = Type{
+	Name: Slack, Grouped: true, Sparing: true, Check: checkSlack, send: sendSlack, explain: explainSlack,
+	Fields: []Field{
+		{Name: "webhook_url", Sets: SetsURL, Doc: "An incoming webhook."},
+		{Name: "bot_token", Sets: SetsToken, Doc: "A bot token, in place of a webhook. Updates then go into the alert's thread."},
+		{Name: "channel", Sets: SetsChannel, Doc: "The channel that the bot posts to."},
+		{Name: "api_url", Sets: SetsURL, Doc: "Slack's API, for a bot token.", Default: "https://slack.com/api/"},
+	},
+}
+
+func checkSlack(e Entry) {
+	switch {
+	case !e.Has("bot_token"):
+		e.Require("webhook_url", "give one, or a bot_token and a channel")
+		for _, field := range []string{"channel", "api_url"} {
+			e.Refuse(field, "needs bot_token, since a webhook has its own channel and address; remove it, or use a bot token")
+		}
+	case e.Has("webhook_url"):
+		e.Refuse("webhook_url", "cannot be used with bot_token; keep one of the two")
+	default:
+		e.Require("channel", `name the one that the bot posts to, in quotes, as in "#oncall"`)
+	}
+}
+
+func sendSlack(ctx context.Context, r *Receiver, p Page) (thread string, err error) {
 	text, blocks := p.slackText(), p.slackBlocks()
 	if r.Token == "" {
-		return "", slack.PostWebhookCustomHTTPContext(ctx, string(r.URLs[0]), d.client, &slack.WebhookMessage{
+		return "", slack.PostWebhookCustomHTTPContext(ctx, string(r.URLs[0]), r.http, &slack.WebhookMessage{
 			Text: text, Blocks: &slack.Blocks{BlockSet: blocks}, UnfurlLinks: new(false), UnfurlMedia: new(false),
 		})
 	}
@@ -27,21 +52,27 @@ func (d *Dispatcher) sendSlack(ctx context.Context, r config.Receiver, p page) (
 	}
 	if p.Thread != "" {
 		options = append(options, slack.MsgOptionTS(p.Thread))
-		// These must be seen by people who never opened the thread.
-		if p.guidance != nil || p.Notice == store.NoticeResolved || p.announces() {
+		if p.Loud {
 			options = append(options, slack.MsgOptionBroadcast())
 		}
 	}
-	api := slack.New(string(r.Token), slack.OptionHTTPClient(d.client), slack.OptionAPIURL(strings.TrimRight(string(r.URLs[0]), "/")+"/"))
+	api := slack.New(string(r.Token), slack.OptionHTTPClient(r.http), slack.OptionAPIURL(strings.TrimRight(string(r.URLs[0]), "/")+"/"))
 	_, thread, err = api.PostMessageContext(ctx, r.Channel, options...)
 	var refused slack.SlackErrorResponse
 	switch {
 	case errors.As(err, &refused) && slackRemedies[refused.Err] != "":
-		return "", &failure{text: fmt.Sprintf("Slack answered %s; %s", refused.Err, slackRemedies[refused.Err])}
+		return "", &Failure{Text: fmt.Sprintf("Slack answered %s; %s", refused.Err, slackRemedies[refused.Err])}
 	case errors.As(err, &refused) || err == nil && thread == "":
-		return "", &failure{text: "Slack did not post the message; check api_url, the bot's scopes and the channel"}
+		return "", &Failure{Text: "Slack did not post the message; check api_url, the bot's scopes and the channel"}
 	}
-	return clip(thread, 64), err
+	return Clip(thread, 64), err
+}
+
+func explainSlack(status int, code string) string {
+	if slackRemedies[code] == "" {
+		return ""
+	}
+	return fmt.Sprintf("HTTP %d, %s; %s", status, code, slackRemedies[code])
 }
 
 // slackRemedies lists the error codes that are safe to repeat.
@@ -69,43 +100,43 @@ var slackEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
 // slackSafe keeps text from forming a mention or a link, within a limit past
 // which Slack would refuse the whole message.
 func slackSafe(text string, most int) string {
-	safe := clip(slackEscaper.Replace(text), most)
+	safe := Clip(slackEscaper.Replace(text), most)
 	if i := strings.LastIndexByte(safe, '&'); i >= 0 && !strings.Contains(safe[i:], ";") {
 		return safe[:i] + "…" // The cut fell inside an entity.
 	}
 	return safe
 }
 
-func (p page) slackTitle() string {
+func (p Page) slackTitle() string {
 	switch {
-	case p.kind == drill || p.Notice != store.NoticeOpened:
-		return p.title
-	case p.severity == canary.Critical:
-		return "Critical: " + p.title
+	case !p.Opens:
+		return p.Title
+	case p.Subjects[0].Severity == canary.Critical:
+		return "Critical: " + p.Title
 	default:
-		return "Warning: " + p.title
+		return "Warning: " + p.Title
 	}
 }
 
 // slackText is what notifications show, and services that know no blocks.
-func (p page) slackText() string {
-	lines := []string{p.slackTitle(), clip(p.body, 2000)}
-	for _, f := range slices.Concat(p.facts, p.guidance) {
-		lines = append(lines, f.name+": "+f.value)
+func (p Page) slackText() string {
+	lines := []string{p.slackTitle(), Clip(p.Body, 2000)}
+	for _, f := range slices.Concat(p.Facts, p.Guidance) {
+		lines = append(lines, f.Name+": "+f.Value)
 	}
 	return slackSafe(strings.Join(lines, "\n"), 3500) + "\n" + p.slackLinks()
 }
 
-func (p page) slackLinks() string {
+func (p Page) slackLinks() string {
 	var links []string
-	for _, l := range p.links() {
+	for _, l := range p.Links {
 		links = append(links, fmt.Sprintf("<%s|%s>", slackEscaper.Replace(l.Href), l.Text))
 	}
 	return strings.Join(links, " · ")
 }
 
 // slackBlocks puts all outside text into plain_text objects, which Slack never formats.
-func (p page) slackBlocks() []slack.Block {
+func (p Page) slackBlocks() []slack.Block {
 	plain := func(text string, most int) *slack.TextBlockObject {
 		return slack.NewTextBlockObject(slack.PlainTextType, slackSafe(text, most), false, false)
 	}
@@ -113,24 +144,24 @@ func (p page) slackBlocks() []slack.Block {
 		return slack.NewSectionBlock(slack.NewTextBlockObject(slack.MarkdownType, text, false, true), nil, nil)
 	}
 	var blocks []slack.Block
-	if p.guidance == nil { // An update is quieter than a page.
-		blocks = append(blocks, slack.NewSectionBlock(plain(p.title+"\n"+p.body, 3000), nil, nil))
+	if p.Guidance == nil { // An update is quieter than a page.
+		blocks = append(blocks, slack.NewSectionBlock(plain(p.Title+"\n"+p.Body, 3000), nil, nil))
 		return append(blocks, own(p.slackLinks()))
 	}
 	blocks = append(blocks, slack.NewHeaderBlock(plain(p.slackTitle(), 150)))
-	if p.body != "" {
-		blocks = append(blocks, slack.NewSectionBlock(plain(p.body, 3000), nil, nil))
+	if p.Body != "" {
+		blocks = append(blocks, slack.NewSectionBlock(plain(p.Body, 3000), nil, nil))
 	}
-	for facts := range slices.Chunk(p.facts, 10) {
+	for facts := range slices.Chunk(p.Facts, 10) {
 		var fields []*slack.TextBlockObject
 		for _, f := range facts {
-			fields = append(fields, plain(f.name+": "+f.value, 2000))
+			fields = append(fields, plain(f.Name+": "+f.Value, 2000))
 		}
 		blocks = append(blocks, slack.NewSectionBlock(nil, fields, nil))
 	}
 	var guidance strings.Builder
-	for _, f := range p.guidance {
-		fmt.Fprintf(&guidance, "*%s:* %s\n", f.name, f.value)
+	for _, f := range p.Guidance {
+		fmt.Fprintf(&guidance, "*%s:* %s\n", f.Name, f.Value)
 	}
 	return append(blocks, own(guidance.String()+p.slackLinks()))
 }
