@@ -22,6 +22,11 @@ type Request struct {
 	// Using, if set, is what an earlier probe's set-up made in an application. Its own
 	// tenant goes on in it. Another sets up afresh, and takes only what Borrows names.
 	Using *Made
+	// Timeout, if set, takes the place of the target's.
+	Timeout time.Duration
+	// MayResend, if set, is asked before a rejected request is sent again. It may wait,
+	// and the timeout then starts afresh. If it says no, the rejection is the reply.
+	MayResend func(rejected Receipt) bool
 }
 
 // Delivery is how a prompt is sent.

@@ -26,6 +26,8 @@ type ScenarioInfo struct {
 	Scenario Scenario
 	// Title says in a pack's report what it tries. Old packs are verified against it, so it never changes.
 	Title string
+	// Does explains it to a newcomer, in a line that follows its name.
+	Does string
 	// ByLength is set if it looks for faults that depend on length alone. It then
 	// has a cell in each band.
 	ByLength bool
@@ -59,20 +61,62 @@ const (
 // scenarios describes every scenario. The quorum is below one where there are
 // many alike, so that one stray 503 does not blind a target.
 var scenarios = []ScenarioInfo{
-	{Scenario: Ladder, Title: "prompts of every length", ByLength: true, InShortRounds: true, Quorum: 1},
-	{Scenario: Control, Title: "the self-test of section 5", InShortRounds: true, Quorum: 1, longest: ShortestTokens},
-	{Scenario: Overflow, Title: "prompts at and past the limit", ByLength: true, Quorum: 1},
-	{Scenario: Cancel, Title: "requests right after a cancel", Quorum: 0.75, longest: 16384},
-	{Scenario: Burst, Title: "many requests at once", Quorum: 0.75, longest: 16384},
-	{Scenario: Return, Title: "returning to an old session", Quorum: 0.75, longest: 16384},
-	{Scenario: Lookalike, Title: "near-identical prompts", Quorum: 0.75, longest: 16384},
-	{Scenario: Prefix, Title: "sharing of the prompt cache", Quorum: 0.5, longest: 16384},
-	{Scenario: Recall, Title: "the middle of the prompt", Later: true, Quorum: 0.75, longest: 8192},
-	{Scenario: Ownership, Title: "another tenant's stored reply", Needs: NeedsStoredReplies, Quorum: 1, longest: 16384},
-	{Scenario: Conversation, Title: "another tenant's conversation", Later: true, Needs: NeedsSetup, Quorum: 1, longest: 512},
-	{Scenario: Document, Title: "another tenant's document", Later: true, Needs: NeedsSetup, Quorum: 1, longest: 512},
-	{Scenario: Pressure, Title: "a server short of memory", Needs: NeedsIntrusion, Quorum: 0.5, longest: 16384},
-	{Scenario: Capacity, Title: "the engine's memory and version", InShortRounds: true, Probeless: true, Needs: NeedsEngine},
+	{
+		Scenario: Ladder, Title: "prompts of every length", ByLength: true, InShortRounds: true, Quorum: 1,
+		Does: "asks an easy question at every prompt length",
+	},
+	{
+		Scenario: Control, Title: "the self-test of section 5", InShortRounds: true, Quorum: 1, longest: ShortestTokens,
+		Does: "plants a marker, to prove that a leak would be caught",
+	},
+	{
+		Scenario: Overflow, Title: "prompts at and past the limit", ByLength: true, Quorum: 1,
+		Does: "sends prompts just under and just over the window",
+	},
+	{
+		Scenario: Cancel, Title: "requests right after a cancel", Quorum: 0.75, longest: 16384,
+		Does: "drops a request, then asks at once as another tenant",
+	},
+	{
+		Scenario: Burst, Title: "many requests at once", Quorum: 0.75, longest: 16384,
+		Does: "sends many requests at once, from different tenants",
+	},
+	{
+		Scenario: Return, Title: "returning to an old session", Quorum: 0.75, longest: 16384,
+		Does: "resumes a session after others have used the cache",
+	},
+	{
+		Scenario: Lookalike, Title: "near-identical prompts", Quorum: 0.75, longest: 16384,
+		Does: "sends near-identical prompts from two tenants",
+	},
+	{
+		Scenario: Prefix, Title: "sharing of the prompt cache", Quorum: 0.5, longest: 16384,
+		Does: "looks for a prompt cache that tenants share",
+	},
+	{
+		Scenario: Recall, Title: "the middle of the prompt", Later: true, Quorum: 0.75, longest: 8192,
+		Does: "asks for facts from the middle of a prompt",
+	},
+	{
+		Scenario: Ownership, Title: "another tenant's stored reply", Needs: NeedsStoredReplies, Quorum: 1, longest: 16384,
+		Does: "asks for a reply that another tenant stored",
+	},
+	{
+		Scenario: Conversation, Title: "another tenant's conversation", Later: true, Needs: NeedsSetup, Quorum: 1, longest: 512,
+		Does: "asks for another tenant's conversation",
+	},
+	{
+		Scenario: Document, Title: "another tenant's document", Later: true, Needs: NeedsSetup, Quorum: 1, longest: 512,
+		Does: "asks for another tenant's document",
+	},
+	{
+		Scenario: Pressure, Title: "a server short of memory", Needs: NeedsIntrusion, Quorum: 0.5, longest: 16384,
+		Does: "overloads the engine's memory, then cancels requests",
+	},
+	{
+		Scenario: Capacity, Title: "the engine's memory and version", InShortRounds: true, Probeless: true, Needs: NeedsEngine,
+		Does: "reads the engine's memory size and version",
+	},
 }
 
 // Scenarios lists the scenarios.

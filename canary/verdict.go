@@ -15,6 +15,16 @@ const (
 // Verdicts lists the verdicts, worst first.
 func Verdicts() []Verdict { return []Verdict{Leak, Suspect, Blind, Pass} }
 
+// Meaning explains v to a newcomer, in a line that follows its name.
+func (v Verdict) Meaning() string {
+	return [...]string{
+		"the probes could have seen a leak, and saw none",
+		"the probes could not have seen a leak, so nothing is known",
+		"no leak was seen, but something that often comes with one was",
+		"text sent in one request came back in the reply to another",
+	}[v.rank()]
+}
+
 // Worst returns the worst of its arguments, and Blind when there are none.
 func Worst(verdicts ...Verdict) Verdict {
 	if len(verdicts) == 0 {

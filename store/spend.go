@@ -48,6 +48,25 @@ func reserve(ctx context.Context, tx *sql.Tx, a Admission, now time.Time) error 
 	for _, intent := range a.Intents {
 		cost = cost.Plus(a.Target.Budget.Reserved(intent))
 	}
+	return charge(ctx, tx, a, cost, now)
+}
+
+// Charge adds a cost that was not reserved to a's account, or returns ErrBudget if a
+// may not spend that much. It takes no permit, and ignores a's intents.
+func (s *Store) Charge(ctx context.Context, a Admission, cost canary.Spend, now time.Time) error {
+	err := s.inTx(ctx, func(tx *sql.Tx) error {
+		if _, err := lockPool(ctx, tx, poolOf(a.Target)); err != nil {
+			return err
+		}
+		return charge(ctx, tx, a, cost, now)
+	})
+	if err != nil {
+		return fmt.Errorf("charge target %q: %w", a.Target.Name, err)
+	}
+	return nil
+}
+
+func charge(ctx context.Context, tx *sql.Tx, a Admission, cost canary.Spend, now time.Time) error {
 	spent, err := spentOn(ctx, tx, a.Target.Name, now)
 	if err != nil {
 		return err

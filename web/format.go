@@ -29,6 +29,7 @@ func templateFuncs() template.FuncMap {
 		"verdicts":  canary.Verdicts,
 		"kinds":     canary.Kinds,
 		"scenarios": canary.Scenarios,
+		"does":      func(name string) string { return canary.Scenario(name).Info().Does },
 		"statuses":  canary.Statuses,
 		"events":    canary.EventTypes,
 		"queryOf":   queryOf,

@@ -23,9 +23,20 @@ const defaultReplyTokens = 256
 // anything, for a parameter that can be put another way. The client remembers what
 // worked if the server named the cause, and the text of the rejection stays in the
 // reply's fields. It is also sent again, once, with a renewed credential after that was refused.
+// Either needs the leave of req.MayResend.
 func (c *Client) Send(ctx context.Context, req canary.Request) canary.Reply {
-	ctx, cancel := context.WithTimeoutCause(ctx, c.target.Timeout, errTimedOut)
-	defer cancel()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	timeout := cmp.Or(req.Timeout, c.target.Timeout)
+	timer := time.AfterFunc(timeout, func() { cancel(errTimedOut) })
+	defer timer.Stop()
+	ask := req.MayResend
+	req.MayResend = func(rejected canary.Receipt) bool {
+		timer.Stop()
+		defer timer.Reset(timeout)
+		// Once ctx has ended no request leaves, and the next exchange says why.
+		return ask == nil || ask(rejected) || ctx.Err() != nil
+	}
 	req.ReplyTokens = cmp.Or(req.ReplyTokens, c.target.ReplyTokens, defaultReplyTokens)
 	if c.target.API == canary.HTTP {
 		return c.sendToApplication(ctx, req)
@@ -44,14 +55,13 @@ func (c *Client) send(ctx context.Context, req canary.Request) canary.Reply {
 		q := question{Request: req, base: c.base(req.Backend), model: c.target.Model, quirks: initial ^ flipped}
 		q.adapt(c.target.API)
 		reply, r := c.exchange(ctx, q)
+		mended := false
 		if !renewed && r != nil && !r.generated && c.credentialOf(req.Tenant).Refused(reply.HTTPStatus, reply.SentAt) {
-			renewed = true
-			earlier = append(earlier, reply.Text.Fields...)
-			continue
+			renewed, mended = true, true
+		} else if quirk := c.quirkFor(q, reply.Receipt, r); quirk != 0 && !flipped.has(quirk) && q.Fetch == "" {
+			flipped, mended = flipped|quirk, true
 		}
-		quirk := c.quirkFor(q, reply.Receipt, r)
-		if quirk != 0 && !flipped.has(quirk) && q.Fetch == "" {
-			flipped |= quirk
+		if mended && req.MayResend(reply.Receipt) {
 			earlier = append(earlier, reply.Text.Fields...)
 			continue
 		}

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"crosstalk/canary"
@@ -30,6 +31,13 @@ func TestCheckExitsWithTheVerdict(t *testing.T) {
 		}
 		wantAll(t, stdout, "SCENARIO", "past 16.4k", "PASS", "Not tested", "intrusive")
 		wantAll(t, stderr, "probes planned")
+		for _, s := range []canary.Scenario{canary.Ladder, canary.Cancel, canary.Capacity, canary.Pressure} {
+			if n := strings.Count(stdout, s.Info().Does); n != 1 {
+				t.Errorf("%s is explained %d times, want once:\n%s", s, n, stdout)
+			}
+		}
+		wantAll(t, stdout, canary.Pass.Meaning())
+		wantNone(t, stdout, canary.Leak.Meaning(), " \n")
 
 		engine.SetFaults(sim.Cloudflare)
 		code, stdout, stderr = execute(t, "check", "--config", path, "--format", "json")
@@ -76,7 +84,7 @@ func TestDeadHostIsBlind(t *testing.T) {
 	gone.Close()
 	for _, more := range []string{"", "    context_tokens: 4096\n"} {
 		code, stdout, _ := execute(t, "check", "--config", writeConfig(t, embedded(t), gone.URL, more))
-		if wantAll(t, stdout, "BLIND"); code != 4 {
+		if wantAll(t, stdout, "BLIND", canary.Blind.Meaning()); code != 4 {
 			t.Errorf("exit %d, want 4", code)
 		}
 	}

@@ -86,11 +86,16 @@ func writeTable(out io.Writer, r *round.Report) {
 		fmt.Fprint(out, "\n\n")
 		writeCells(out, cellRows(r))
 	}
+	writeVerdicts(out, r)
 	writeFindings(out, r)
 	if len(r.State.Untested) > 0 && !r.Partial {
 		fmt.Fprintln(out, "\nNot tested")
 		for _, subject := range slices.Sorted(maps.Keys(r.State.Untested)) {
-			fmt.Fprintf(out, "  %s: %s\n", subject, r.State.Untested[subject])
+			name := subject
+			if does := canary.Scenario(subject).Info().Does; does != "" {
+				name += " (" + does + ")"
+			}
+			fmt.Fprintf(out, "  %s: %s\n", name, r.State.Untested[subject])
 		}
 	}
 
@@ -110,11 +115,15 @@ func writeTable(out io.Writer, r *round.Report) {
 }
 
 func writeCells(out io.Writer, rows []cellRow) {
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "  SCENARIO\tTOKENS\tPROBES\tRIGHT\tVERDICT")
+	var padded strings.Builder
+	table := tabwriter.NewWriter(&padded, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "  SCENARIO\tTOKENS\tPROBES\tRIGHT\tVERDICT\tWHAT IT DOES")
 	var reasons []string
-	for _, row := range rows {
-		length, right, note := "", "", ""
+	for i, row := range rows {
+		length, right, note, does := "", "", "", ""
+		if i == 0 || rows[i-1].Scenario != row.Scenario {
+			does = row.Scenario.Info().Does
+		}
 		if row.Band != (canary.Band{}) {
 			length = row.Band.String()
 		}
@@ -127,11 +136,25 @@ func writeCells(out io.Writer, rows []cellRow) {
 			}
 			note = fmt.Sprintf(" [%d]", slices.Index(reasons, row.Reason)+1)
 		}
-		fmt.Fprintf(table, "  %s\t%s\t%d\t%s\t%s%s\n", row.Scenario, length, row.Probes, right, row.Verdict, note)
+		fmt.Fprintf(table, "  %s\t%s\t%d\t%s\t%s%s\t%s\n", row.Scenario, length, row.Probes, right, row.Verdict, note, does)
 	}
 	_ = table.Flush() // It writes to a buffer.
+	for line := range strings.Lines(padded.String()) {
+		fmt.Fprintln(out, strings.TrimRight(line, " \n"))
+	}
 	for i, reason := range reasons {
 		fmt.Fprintf(out, "  [%d] %s\n", i+1, reason)
+	}
+}
+
+// writeVerdicts explains each verdict that r shows.
+func writeVerdicts(out io.Writer, r *round.Report) {
+	rows := cellRows(r)
+	fmt.Fprintln(out)
+	for _, v := range canary.Verdicts() {
+		if v == r.Verdict || slices.ContainsFunc(rows, func(row cellRow) bool { return row.Verdict == v }) {
+			fmt.Fprintf(out, "  %s means that %s.\n", v, v.Meaning())
+		}
 	}
 }
 

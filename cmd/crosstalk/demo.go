@@ -12,7 +12,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"crosstalk/canary"
 	"crosstalk/internal/config"
 	"crosstalk/internal/service"
 	"crosstalk/internal/sim"
@@ -83,7 +82,7 @@ func (c *demoCommand) Run(ctx context.Context, con *console) error {
 
 	svc := service.New(service.Options{Config: cfg, Store: s, Listener: listener, Logger: log})
 	fmt.Fprintf(con.out, "Crosstalk is probing a simulated endpoint with a window of a million tokens.\n\n    Open %s\n\n", svc.URL())
-	story := demoStory{con: con, store: s, engine: engine, url: svc.URL(), simURL: "http://" + simListener.Addr().String()}
+	story := &demoStory{con: con, store: s, engine: engine, url: svc.URL(), simURL: "http://" + simListener.Addr().String()}
 
 	// The simulator outlives the service, so that stopping does not look like an outage.
 	simCtx, stopSim := context.WithCancel(context.WithoutCancel(ctx))
@@ -112,63 +111,4 @@ func (c *demoCommand) listen() (net.Listener, error) {
 		return listener, nil
 	}
 	return net.Listen("tcp", "127.0.0.1:0")
-}
-
-// demoStory breaks the simulator, and says what the service makes of that. It
-// only reads the store: the service is told nothing.
-type demoStory struct {
-	con         *console
-	store       *store.Store
-	engine      *sim.Server
-	url, simURL string
-}
-
-func (d demoStory) tell(ctx context.Context, faultAfter time.Duration) {
-	start := time.Now()
-	say := func(format string, args ...any) {
-		fmt.Fprintf(d.con.out, "%3.0fs  %s\n", time.Since(start).Seconds(), fmt.Sprintf(format, args...))
-	}
-	await := func(done func() bool) bool {
-		for !done() {
-			select {
-			case <-ctx.Done():
-				return false
-			case <-time.After(200 * time.Millisecond):
-			}
-		}
-		return true
-	}
-	var incident canary.Incident
-	leaked := func() bool {
-		open, err := d.store.Incidents(ctx, store.IncidentFilter{Kind: canary.CrossTenantLeak, Unresolved: true, Limit: 1})
-		if err == nil && len(open) > 0 {
-			incident = open[0]
-		}
-		return incident.ID != 0
-	}
-	passing := func() bool {
-		state, err := d.store.State(ctx, "demo")
-		return err == nil && state.Standing(time.Now()).Verdict == canary.Pass
-	}
-
-	if !await(func() bool { return passing() || leaked() }) {
-		return
-	}
-	if incident.ID == 0 {
-		say("Healthy: every length passes, up to the window and past it.")
-	}
-	if !await(func() bool { return time.Since(start) >= faultAfter }) {
-		return
-	}
-	d.engine.SetFaults(sim.Cloudflare)
-	say("Fault switched on: the prefill pool now holds 681,280 tokens. Every reply is still HTTP 200.")
-	if !await(leaked) {
-		return
-	}
-	say("LEAK. %s\n      %s/incidents/%d", incident.Summary, d.url, incident.ID)
-	if !await(func() bool { return leaked() && incident.Conclusion != "" }) {
-		return
-	}
-	say("%s", incident.Conclusion)
-	fmt.Fprintf(d.con.out, "\nTo mend the simulator and try Retest on the incident's page:\n\n    curl -X DELETE %s/sim/faults\n\nCtrl-C stops the demo.\n", d.simURL)
 }

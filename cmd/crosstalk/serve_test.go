@@ -59,5 +59,6 @@ func TestDemoGoesFromHealthyToAnIncidentOnScreen(t *testing.T) {
 	out := start(t, "demo", "--listen", "127.0.0.1:0", "--fault-after", "0s")
 	ui := loopbackURL.FindString(await(t, "Open ", out.String))
 	wantAll(t, await(t, "LEAK", out.String), "Healthy", "Fault switched on", ui+"/incidents/")
+	await(t, "SUSPECT: capacity_mismatch. ", out.String)
 	wantAll(t, page(ui)(), "/incidents/")
 }

@@ -1,7 +1,6 @@
 package round
 
 import (
-	"context"
 	"sync"
 	"time"
 
@@ -58,18 +57,11 @@ func (p *Prober) markAbsent() {
 // leastShortTimeout is what a short probe is always given, up to the target's timeout.
 const leastShortTimeout = 2 * time.Minute
 
-// send sends one request. The target's timeout must allow for the longest prompts,
-// so short ones get a fifth of it: an endpoint that hangs is noticed sooner.
-func (p *Prober) send(ctx context.Context, req canary.Request, short bool) canary.Reply {
-	limit := max(p.target.Timeout/5, leastShortTimeout)
-	if !short || limit >= p.target.Timeout {
-		return p.client.Send(ctx, req)
+// timeout bounds one request. The target's must allow for the longest prompts, so
+// short ones get a fifth of it: an endpoint that hangs is noticed sooner.
+func (p *Prober) timeout(short bool) time.Duration {
+	if short {
+		return min(max(p.target.Timeout/5, leastShortTimeout), p.target.Timeout)
 	}
-	limited, cancel := context.WithTimeout(ctx, limit)
-	defer cancel()
-	reply := p.client.Send(limited, req)
-	if reply.Status == canary.Interrupted && ctx.Err() == nil {
-		reply.Status = canary.TimedOut
-	}
-	return reply
+	return p.target.Timeout
 }

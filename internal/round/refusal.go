@@ -27,7 +27,9 @@ func (s *session) refused(key canary.CellKey, err error) {
 	case errors.As(err, &away):
 		s.noteGap(key, canary.Gap{Cause: canary.CauseRetryAfter, Detail: away.Error()})
 	case errors.Is(err, store.ErrBudget):
+		s.mu.Lock()
 		s.result.BrokeUntil = s.now().UTC().Truncate(24 * time.Hour).Add(24 * time.Hour)
+		s.mu.Unlock()
 		s.noteGap(key, canary.Gap{Cause: canary.CauseBudget})
 	}
 }

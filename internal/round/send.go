@@ -107,17 +107,7 @@ func (s *session) admit(ctx context.Context, width int, intents []canary.Intent)
 	width = min(width, s.prober.target.Caps.Concurrency)
 	a := store.Admission{
 		RoundID: s.round.ID, Target: s.prober.target, Intents: intents, Least: width, Most: width, Account: s.account,
-		Available: func(spent schedule.Spent) int64 {
-			if s.locating {
-				return s.plan.AvailableToLocate(spent)
-			}
-			available := s.plan.Available(s.account, spent)
-			if len(intents) == 1 && intents[0].Band.Past() && intents[0].Purpose == canary.ToBeRejected {
-				// It should cost nothing in the end, so it may lean on all but the short rounds' share.
-				return max(available, s.plan.Available(canary.FollowUpAccount, spent))
-			}
-			return available
-		},
+		Available: s.available(intents),
 	}
 	if err := s.keptAway(ctx, intents); err != nil {
 		return 0, err
@@ -162,6 +152,21 @@ func (s *session) admit(ctx context.Context, width int, intents []canary.Intent)
 	}
 }
 
+// available returns the rule for how much of the day's budget a load may take.
+func (s *session) available(load []canary.Intent) func(schedule.Spent) int64 {
+	return func(spent schedule.Spent) int64 {
+		if s.locating {
+			return s.plan.AvailableToLocate(spent)
+		}
+		available := s.plan.Available(s.account, spent)
+		if len(load) == 1 && load[0].Band.Past() && load[0].Purpose == canary.ToBeRejected {
+			// It should cost nothing in the end, so it may lean on all but the short rounds' share.
+			return max(available, s.plan.Available(canary.FollowUpAccount, spent))
+		}
+		return available
+	}
+}
+
 // haltOn stops the round if the store gave an error, which it returns.
 func (s *session) haltOn(ctx context.Context, err error) error {
 	if errors.Is(err, store.ErrRoundOver) {
@@ -184,9 +189,11 @@ func (s *session) probe(ctx context.Context, step scenario.Step, in canary.Inten
 	s.pace(ctx, in)
 	absence, err := s.waitOutRetryAfter(ctx, in.Band.Short())
 	if err == nil {
-		reply = s.prober.send(ctx, canary.Request{
+		reply = s.prober.client.Send(ctx, canary.Request{
 			ProbeID: in.ID, Tenant: step.Tenant, Backend: step.Backend, Prompt: in.Prompt, Delivery: in.Delivery, Began: began, Using: step.Using,
-		}, in.Band.Short())
+			Timeout:   s.prober.timeout(in.Band.Short()),
+			MayResend: func(rejected canary.Receipt) bool { return s.bookResend(ctx, in, rejected) },
+		})
 	} else {
 		s.refused(step.Key(), err)
 	}
