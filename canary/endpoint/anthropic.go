@@ -20,6 +20,7 @@ var anthropicFormat = format{
 	completePath: func(path string, _ map[string]string) string { return strings.TrimSuffix(path, "/v1") + "/v1" },
 	keyHeaders:   []string{"X-Api-Key"},
 	putKey:       func(h http.Header, key string) { h.Set("X-Api-Key", key) },
+	home:         regexp.MustCompile(`\.anthropic\.com/|/anthropic/v1$`),
 	window:       anthropicWindow,
 	models:       anthropicModels,
 }

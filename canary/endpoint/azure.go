@@ -18,6 +18,7 @@ var azureFormat = format{
 	settleQuery:  azureQuery,
 	keyHeaders:   []string{"Authorization", "Api-Key"}, // Azure refuses a request that has both.
 	putKey:       putAzureKey,
+	home:         regexp.MustCompile(`\.azure\.(com|us|cn)/openai|/openai/deployments/`),
 	window:       untoldWindow,
 	vendorOnly:   true,
 }

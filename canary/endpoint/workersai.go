@@ -16,6 +16,8 @@ var workersAIFormat = format{
 	quirks:       noLogprobs,
 	operation:    regexp.MustCompile(`/run(/(@|%40).*)?$`),
 	completePath: func(path string, _ map[string]string) string { return strings.TrimSuffix(path, "/v1") },
+	home:         workersAIRoot,
+	modelList:    "/models/search?per_page=100&task=Text+Generation",
 	window:       workersAIWindow,
 	vendorOnly:   true,
 	models:       workersModels,

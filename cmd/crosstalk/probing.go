@@ -14,6 +14,7 @@ import (
 
 type probingCommands struct {
 	Demo     demoCommand     `cmd:"" help:"Watch the service catch a simulated leak. Needs nothing else."`
+	Init     initCommand     `cmd:"" help:"Write a first config from a URL and two keys."`
 	Check    checkCommand    `cmd:"" help:"Run every enabled scenario once, and exit with the verdict."`
 	Serve    serveCommand    `cmd:"" help:"Probe on a schedule, alert, and serve the UI."`
 	Plan     planCommand     `cmd:"" help:"Print what a config will send and cost. Sends no probe."`
