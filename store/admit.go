@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -44,19 +43,25 @@ type Admitted struct {
 // Admit takes permits, reserves budget and makes the intents durable, all or
 // nothing. It fills in each intent's id. No request may leave without it.
 func (s *Store) Admit(ctx context.Context, a Admission, now time.Time) (Admitted, error) {
-	var admitted Admitted
-	var refusal error
-	err := s.inTx(ctx, func(tx *sql.Tx) (err error) {
-		// A refusal commits, so that a round's place in the line is kept or given up.
-		if admitted, err = s.admit(ctx, tx, a, now); errors.Is(err, ErrBusy) || errors.Is(err, ErrBudget) {
-			refusal, err = err, nil
-		}
-		return err
-	})
-	if err != nil {
+	call := &admitting{Admission: a, now: now}
+	if err := s.admissions.do(ctx, s, call, s.admitAll); err != nil {
 		return Admitted{}, fmt.Errorf("admit probes: %w", err)
 	}
-	return admitted, refusal
+	if n := copy(a.Intents, call.stored); n > 0 {
+		s.issuer.note(call.stored[n-1].ID)
+	}
+	return call.admitted, call.refusal
+}
+
+// admitting is an admission, and what came of it. A refusal commits, so that a round's
+// place in the line is kept or given up.
+type admitting struct {
+	Admission
+	now time.Time
+
+	admitted Admitted
+	refusal  error
+	stored   []canary.Intent
 }
 
 // poolOf names the row that holds a target's caps.
@@ -67,51 +72,51 @@ func poolOf(t canary.Target) string {
 	return "target/" + t.Name
 }
 
-func (s *Store) admit(ctx context.Context, tx *sql.Tx, a Admission, now time.Time) (Admitted, error) {
-	pool := poolOf(a.Target)
-	if _, err := lockPool(ctx, tx, pool); err != nil {
-		return Admitted{}, err
+func (s *Store) admitAll(ctx context.Context, tx *sql.Tx, calls []*admitting) error {
+	line, err := s.lockLine(ctx, tx, calls)
+	if err != nil {
+		return err
 	}
-	var admitted Admitted
-	var paused bool
-	var taken, ahead int
-	err := tx.QueryRowContext(ctx, `
-		SELECT t.paused, t.retry_at,
-			(SELECT CAST(coalesce(sum(permits), 0) AS BIGINT) FROM leases WHERE pool = $2 AND round_id <> $1),
-			(SELECT count(*) FROM leases o WHERE pool = $2 AND round_id <> $1 AND until > $3 AND waiting_since > 0
-				AND (l.waiting_since = 0 OR o.waiting_since < l.waiting_since))
-		FROM leases l JOIN targets t ON t.name = l.target WHERE l.round_id = $1`,
-		a.RoundID, pool, micros(now)).Scan(&paused, timeColumn{&admitted.RetryAt}, &taken, &ahead)
-	switch {
-	case errors.Is(err, sql.ErrNoRows):
-		return admitted, ErrRoundOver
-	case err != nil:
-		return admitted, err
-	case paused:
-		return admitted, ErrPaused
+	days := make([]targetDay, len(calls))
+	for i, c := range calls {
+		days[i] = targetDay{c.Target.Name, dayOf(c.now)}
+	}
+	purse, err := s.openPurse(ctx, tx, days)
+	if err != nil {
+		return err
 	}
 
-	// Each round that has waited longer is left a permit.
-	admitted.Permits = min(a.Most, a.Target.Caps.Concurrency-taken-ahead)
-	if admitted.Permits < a.Least {
-		_, err := tx.ExecContext(ctx, `UPDATE leases SET pool = $2, permits = 0,
-			waiting_since = CASE WHEN waiting_since = 0 THEN $3 ELSE waiting_since END WHERE round_id = $1`, a.RoundID, pool, micros(now))
-		return admitted, cmp.Or(err, ErrBusy)
+	var intents []canary.Intent
+	for _, c := range calls {
+		var cost canary.Spend
+		for _, in := range c.Intents {
+			cost = cost.Plus(c.Target.Budget.Reserved(in))
+		}
+		affordable, err := purse.affords(ctx, c.Admission, cost, c.now)
+		if err != nil {
+			return err
+		}
+		if c.admitted, c.refusal = line.ask(c.Admission, affordable, c.now); c.refusal == nil {
+			purse.pay(c.Admission, cost, c.now)
+			intents = append(intents, c.Intents...)
+		}
 	}
-
-	refusal := reserve(ctx, tx, a, now)
-	if errors.Is(refusal, ErrBudget) {
-		admitted.Permits = 0
-	} else if refusal != nil {
-		return admitted, refusal
+	if err := s.addSpending(ctx, tx, purse.paid); err != nil {
+		return err
 	}
-	leased, err := changed(ctx, tx, `UPDATE leases SET pool = $2, permits = $3, waiting_since = 0, saving_since = 0 WHERE round_id = $1`,
-		a.RoundID, pool, admitted.Permits)
-	if err == nil && !leased {
-		err = ErrRoundOver // It was reaped while this transaction waited.
+	if err := s.saveLine(ctx, tx, line); err != nil {
+		return err
 	}
-	if err := cmp.Or(err, refusal); err != nil {
-		return admitted, err
+	if len(intents) > 0 {
+		if err := s.skipLostIDs(ctx, tx, calls[0].now); err != nil {
+			return err
+		}
 	}
-	return admitted, s.insertIntents(ctx, tx, a.Intents)
+	err = s.insertIntents(ctx, tx, intents)
+	for _, c := range calls {
+		if c.stored = nil; c.refusal == nil {
+			c.stored, intents = intents[:len(c.Intents)], intents[len(c.Intents):]
+		}
+	}
+	return err
 }

@@ -97,24 +97,3 @@ func spentTogether(ctx context.Context, q querier, pool, also string, now time.T
 		dayOf(now), pool, also).Scan(&spent.Tokens, &spent.Money)
 	return spent, err
 }
-
-// checkShared returns ErrBudget if cost would pass a budget that t shares. Shares alone
-// would not hold it: rounds keep theirs while targets come and go. The caller holds
-// the pool's lock, and this takes the fleet's.
-func checkShared(ctx context.Context, tx *sql.Tx, t canary.Target, cost canary.Spend, now time.Time) error {
-	for pool, daily := range t.SharedBudgets() {
-		if pool == canary.WholeFleet {
-			if _, err := lockPool(ctx, tx, "fleet"); err != nil {
-				return err
-			}
-		}
-		spent, err := spentTogether(ctx, tx, pool, t.Name, now)
-		if err != nil {
-			return err
-		}
-		if t.Budget.Amount(spent.Plus(cost)) > daily {
-			return ErrBudget
-		}
-	}
-	return nil
-}

@@ -163,7 +163,7 @@ func (s *Store) rewindQueued(ctx context.Context, tx *sql.Tx, back time.Duration
 		if _, err := tx.ExecContext(ctx, `UPDATE leases SET until = $2 WHERE round_id = $1`, r.ID, micros(r.Slot.Add(Lease))); err != nil {
 			return err
 		}
-		if err := s.insertJob(ctx, tx, r, now); err != nil {
+		if err := s.insertJobs(ctx, tx, []canary.Round{r}, now); err != nil {
 			return err
 		}
 	}

@@ -13,11 +13,16 @@ import (
 // NewWorker returns a River client that runs this store's jobs once started. A
 // process needs exactly one, which must know every kind of job.
 func (s *Store) NewWorker(workers *river.Workers, queues map[string]river.QueueConfig) (*river.Client[*sql.Tx], error) {
+	poll := river.FetchPollIntervalDefault
+	if s.pooled {
+		poll = 200 * time.Millisecond // No notification says that there is a job.
+	}
 	client, err := river.NewClient(s.driver, &river.Config{
-		Workers:       workers,
-		Queues:        queues,
-		Logger:        quiet(s.log),
-		FetchCooldown: 10 * time.Millisecond,
+		FetchPollInterval: poll,
+		Workers:           workers,
+		Queues:            queues,
+		Logger:            quiet(s.log),
+		FetchCooldown:     10 * time.Millisecond,
 		// Rounds and deliveries keep their own records; a finished job is of no use.
 		CompletedJobRetentionPeriod: 10 * time.Minute,
 		CancelledJobRetentionPeriod: 10 * time.Minute,

@@ -18,15 +18,26 @@ const Lease = 20 * time.Second
 // RenewLeases extends the leases of running rounds, and returns those of them
 // that are still held.
 func (s *Store) RenewLeases(ctx context.Context, roundIDs []int64, now time.Time) ([]int64, error) {
-	var held []int64
-	for ids := range slices.Chunk(roundIDs, 200) {
-		renewed, err := queryAll(ctx, s.db, scanValue[int64],
-			`UPDATE leases SET until = $1 WHERE round_id IN (`+placeholders(2, len(ids))+`) RETURNING round_id`,
-			append([]any{micros(now.Add(Lease))}, anys(ids)...)...)
-		if err != nil {
-			return nil, fmt.Errorf("renew leases: %w", err)
+	if len(roundIDs) == 0 {
+		return nil, nil
+	}
+	// Waiting for one row while holding others could deadlock with a batch. So those that
+	// are locked are passed over at first, and then waited for one at a time.
+	among, ids := s.amongIDs(roundIDs)
+	until := micros(now.Add(Lease))
+	held, err := queryAll(ctx, s.db, scanValue[int64], `UPDATE leases SET until = $2
+		WHERE round_id IN (SELECT round_id FROM leases WHERE round_id `+among+s.forUpdate(`SKIP LOCKED`)+`) RETURNING round_id`, ids, until)
+	slices.Sort(held)
+	first := held
+	for _, id := range roundIDs {
+		if _, renewed := slices.BinarySearch(first, id); !renewed && err == nil {
+			if renewed, err = changed(ctx, s.db, `UPDATE leases SET until = $2 WHERE round_id = $1`, id, until); renewed {
+				held = append(held, id)
+			}
 		}
-		held = append(held, renewed...)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("renew leases: %w", err)
 	}
 	return held, nil
 }
@@ -62,13 +73,13 @@ func (s *Store) requeue(ctx context.Context, tx *sql.Tx, r canary.Round, now tim
 	if err != nil || !ours {
 		return err
 	}
-	return s.insertJob(ctx, tx, r, now)
+	return s.insertJobs(ctx, tx, []canary.Round{r}, now)
 }
 
 func (s *Store) fail(ctx context.Context, tx *sql.Tx, r canary.Round, now time.Time) error {
 	return s.changeState(ctx, tx, r.Target, now, func(*canary.State) error {
 		// Outcomes come before the lease, as in Record. A renewed lease rolls them back.
-		if err := s.loseUnfinished(ctx, tx, r.Target, r.ID); err != nil {
+		if err := s.loseUnfinished(ctx, tx, r.ID); err != nil {
 			return err
 		}
 		expired, err := changed(ctx, tx, `UPDATE leases SET permits = 0 WHERE round_id = $1 AND until < $2`, r.ID, micros(now))
@@ -76,22 +87,22 @@ func (s *Store) fail(ctx context.Context, tx *sql.Tx, r canary.Round, now time.T
 			return cmp.Or(err, ErrRoundOver)
 		}
 		r.State, r.Reason = canary.Failed, "Its process stopped, or lost the database, before the round ended."
-		return s.closeRound(ctx, tx, r, now)
+		return s.closeRounds(ctx, tx, []*ending{{round: r, now: now}})
 	})
 }
 
 // loseUnfinished gives an outcome to each of a round's probes that has none.
-func (s *Store) loseUnfinished(ctx context.Context, tx *sql.Tx, target string, roundID int64) error {
+func (s *Store) loseUnfinished(ctx context.Context, tx *sql.Tx, roundID int64) error {
 	probes, err := queryAll(ctx, tx, scanProbe, `SELECT `+probeColumns+` FROM `+probeTables+`
 			WHERE p.round_id = $1 AND o.probe_id IS NULL`, roundID)
 	if err != nil {
 		return err
 	}
-	lost := make([]Ended, len(probes))
+	lost := make([]*Ended, len(probes))
 	for i, p := range probes {
 		p.Outcome = canary.Outcome{Receipt: canary.Receipt{Status: canary.Lost, SentAt: p.CreatedAt}, Verdict: canary.Blind}
-		lost[i].Probe = p
+		lost[i] = &Ended{Probe: p}
 	}
-	_, err = s.insertOutcomes(ctx, tx, target, lost)
+	_, err = s.insertOutcomes(ctx, tx, lost)
 	return err
 }

@@ -28,7 +28,17 @@ func (s *Store) enter(ctx context.Context, tx *sql.Tx, target string, kind ledge
 	if len(ids) == 0 {
 		return nil
 	}
-	_, err := tx.ExecContext(ctx, `INSERT INTO ledger_queue (log, kind, ids) VALUES ($1, $2, $3)`, target, kind.String(), jsonText(ids))
+	return s.enterAll(ctx, tx, kind, map[string][]int64{target: ids})
+}
+
+// enterAll is enter for several logs at once.
+func (s *Store) enterAll(ctx context.Context, tx *sql.Tx, kind ledger.Kind, byLog map[string][]int64) error {
+	rows := make([][]any, 0, len(byLog))
+	for log, ids := range byLog {
+		slices.Sort(ids)
+		rows = append(rows, []any{log, kind.String(), jsonText(ids)})
+	}
+	_, err := s.insertRows(ctx, tx, `INSERT INTO ledger_queue (log, kind, ids)`, rows, ``)
 	return err
 }
 

@@ -37,6 +37,11 @@ func (s *Store) migrate(ctx context.Context) error {
 	if _, err := provider.Up(ctx); err != nil {
 		return fmt.Errorf("migrate the database: %w", err)
 	}
+	if current == 0 {
+		if err := s.beginIssuing(ctx); err != nil {
+			return fmt.Errorf("migrate the database: %w", err)
+		}
+	}
 	migrator, err := rivermigrate.New(s.driver, &rivermigrate.Config{Logger: quiet(s.log)})
 	if err == nil {
 		_, err = migrator.Migrate(ctx, rivermigrate.DirectionUp, nil)

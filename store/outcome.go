@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"crosstalk/canary"
@@ -47,39 +46,56 @@ func (s *Store) Seal(p *canary.Probe, text canary.ReplyText) (sealed []byte) {
 // Record commits outcomes, findings, their incidents and pending alerts
 // together. Repeating it changes nothing, so retrying after a lost connection is
 // safe. The findings of a check join no incident.
-func (s *Store) Record(ctx context.Context, b Batch, now time.Time) error {
-	err := s.inTx(ctx, func(tx *sql.Tx) error {
-		if err := s.recordFindings(ctx, tx, b, now); err != nil {
-			return err
-		}
-		if !b.RetryAt.IsZero() {
-			if err := s.stayAway(ctx, tx, b.Round.Target, b.RetryAt, now); err != nil {
+func (s *Store) Record(ctx context.Context, b Batch, now time.Time) (err error) {
+	if len(b.Findings) == 0 && b.RetryAt.IsZero() {
+		err = s.recordings.do(ctx, s, &b, s.recordOutcomes)
+	} else {
+		// These take the target's lock, and a finding waits for nobody.
+		err = s.inTx(ctx, func(tx *sql.Tx) error {
+			if err := s.recordFindings(ctx, tx, b, now); err != nil {
 				return err
 			}
-		}
-		stored, err := s.insertOutcomes(ctx, tx, b.Round.Target, b.Probes)
-		if err != nil {
-			return err
-		}
-		var correction canary.Spend
-		for _, e := range stored {
-			correction = correction.Minus(e.Refund)
-		}
-		if correction != (canary.Spend{}) {
-			// The probes of a batch were admitted together, so on one day.
-			if err := addSpend(ctx, tx, b.Round.Target, b.Account, stored[0].Probe.CreatedAt, correction); err != nil {
-				return err
+			if !b.RetryAt.IsZero() {
+				if err := s.stayAway(ctx, tx, b.Round.Target, b.RetryAt, now); err != nil {
+					return err
+				}
 			}
-		}
-		if b.Release {
-			_, err = tx.ExecContext(ctx, `UPDATE leases SET permits = 0 WHERE round_id = $1`, b.Round.ID)
-		}
-		return err
-	})
+			return s.recordOutcomes(ctx, tx, []*Batch{&b})
+		})
+	}
 	if err != nil {
 		return fmt.Errorf("record results of round %d: %w", b.Round.ID, err)
 	}
 	return nil
+}
+
+// recordOutcomes stores what is not stored yet, corrects the spend by it, and releases permits.
+func (s *Store) recordOutcomes(ctx context.Context, tx *sql.Tx, batches []*Batch) error {
+	var probes []*Ended
+	var released [][]any
+	accounts := map[*Ended]canary.Account{}
+	for _, b := range batches {
+		for i := range b.Probes {
+			probes, accounts[&b.Probes[i]] = append(probes, &b.Probes[i]), b.Account
+		}
+		if b.Release {
+			released = append(released, []any{b.Round.ID})
+		}
+	}
+	stored, err := s.insertOutcomes(ctx, tx, probes)
+	if err != nil {
+		return err
+	}
+	correction := spending{}
+	for _, e := range stored {
+		if e.Refund != (canary.Spend{}) {
+			correction.add(targetDay{e.Probe.Target, dayOf(e.Probe.CreatedAt)}, accounts[e], canary.Spend{}.Minus(e.Refund))
+		}
+	}
+	if err := s.addSpending(ctx, tx, correction); err != nil {
+		return err
+	}
+	return s.overRows(ctx, tx, `v_id`, released, `UPDATE leases SET permits = 0 FROM v WHERE round_id = v_id`, nil)
 }
 
 // Knows reports whether this database knows b's round and probes. One that was
@@ -124,7 +140,7 @@ func (s *Store) recordFindings(ctx context.Context, tx *sql.Tx, b Batch, now tim
 
 // insertOutcomes stores outcomes, with their replies, rollups and ledger entries,
 // and returns the probes that did not have one already.
-func (s *Store) insertOutcomes(ctx context.Context, tx *sql.Tx, target string, probes []Ended) ([]Ended, error) {
+func (s *Store) insertOutcomes(ctx context.Context, tx *sql.Tx, probes []*Ended) ([]*Ended, error) {
 	var outcomes, replies [][]any
 	for _, e := range probes {
 		o, id := e.Probe.Outcome, int64(e.Probe.ID)
@@ -141,12 +157,15 @@ func (s *Store) insertOutcomes(ctx context.Context, tx *sql.Tx, target string, p
 	if err != nil {
 		return nil, err
 	}
-	slices.Sort(ids)
-	stored := make([]Ended, 0, len(ids))
+	inserted := make(map[marker.ID]bool, len(ids))
+	for _, id := range ids {
+		inserted[marker.ID(id)] = true
+	}
+	stored, byTarget := make([]*Ended, 0, len(ids)), map[string][]int64{}
 	for _, e := range probes {
-		_, fresh := slices.BinarySearch(ids, int64(e.Probe.ID))
-		if fresh {
-			stored = append(stored, e)
+		fresh := inserted[e.Probe.ID]
+		if delete(inserted, e.Probe.ID); fresh {
+			stored, byTarget[e.Probe.Target] = append(stored, e), append(byTarget[e.Probe.Target], int64(e.Probe.ID))
 		}
 		// A probe given up as lost may turn up late. If it leaked, its text is evidence.
 		if e.Sealed != nil && (fresh || e.Probe.Outcome.Verdict == canary.Leak) {
@@ -156,10 +175,10 @@ func (s *Store) insertOutcomes(ctx context.Context, tx *sql.Tx, target string, p
 	if _, err := s.insertRows(ctx, tx, `INSERT INTO replies (probe_id, sealed)`, replies, `ON CONFLICT DO NOTHING`); err != nil {
 		return nil, err
 	}
-	if err := s.addToRollups(ctx, tx, target, stored); err != nil {
+	if err := s.addToRollups(ctx, tx, stored); err != nil {
 		return nil, err
 	}
-	return stored, s.enter(ctx, tx, target, probeRecord, ids...)
+	return stored, s.enterAll(ctx, tx, probeRecord, byTarget)
 }
 
 // Reveal unseals a probe's reply text, and records who asked. The text may be a

@@ -23,7 +23,10 @@ var grains = []struct{ span, keep time.Duration }{
 
 const day = 24 * time.Hour
 
-type rollupKey struct{ grain, start, step int64 }
+type rollupKey struct {
+	target             string
+	grain, start, step int64
+}
 
 // rollup holds the summed columns, in the order that they are inserted in.
 type rollup struct {
@@ -56,7 +59,7 @@ func (r *rollup) add(o canary.Outcome) {
 	}
 }
 
-func (s *Store) addToRollups(ctx context.Context, tx *sql.Tx, target string, probes []Ended) error {
+func (s *Store) addToRollups(ctx context.Context, tx *sql.Tx, probes []*Ended) error {
 	sums := map[rollupKey]*rollup{}
 	for _, e := range probes {
 		p := &e.Probe
@@ -68,7 +71,7 @@ func (s *Store) addToRollups(ctx context.Context, tx *sql.Tx, target string, pro
 			step = -int64(p.Band.Low) // The window may change, so the row keeps it.
 		}
 		for _, g := range grains {
-			key := rollupKey{int64(g.span.Seconds()), micros(p.Outcome.SentAt.Truncate(g.span)), step}
+			key := rollupKey{p.Target, int64(g.span.Seconds()), micros(p.Outcome.SentAt.Truncate(g.span)), step}
 			if sums[key] == nil {
 				sums[key] = &rollup{}
 			}
@@ -77,13 +80,13 @@ func (s *Store) addToRollups(ctx context.Context, tx *sql.Tx, target string, pro
 	}
 	// Every transaction takes the rows in one order.
 	keys := slices.SortedFunc(maps.Keys(sums), func(a, b rollupKey) int {
-		return cmp.Or(cmp.Compare(a.grain, b.grain), cmp.Compare(a.start, b.start), cmp.Compare(a.step, b.step))
+		return cmp.Or(cmp.Compare(a.target, b.target), cmp.Compare(a.grain, b.grain), cmp.Compare(a.start, b.start), cmp.Compare(a.step, b.step))
 	})
 	rows := make([][]any, len(keys))
 	for i, k := range keys {
 		r := sums[k]
 		rows[i] = []any{
-			target, k.grain, k.start, k.step, r.probes, r.leak, r.suspect, r.blind, r.pass, r.right, r.wrong,
+			k.target, k.grain, k.start, k.step, r.probes, r.leak, r.suspect, r.blind, r.pass, r.right, r.wrong,
 			r.promptTokens, r.replyTokens, r.durations, r.duration, r.waits, r.wait,
 		}
 	}

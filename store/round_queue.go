@@ -28,19 +28,26 @@ const (
 	FollowUpQueue = "follow_up"
 )
 
-func (s *Store) insertJob(ctx context.Context, tx *sql.Tx, r canary.Round, now time.Time) error {
-	// A job that fails is not retried: the round's lease runs out, and it gets a new one.
-	opts := &river.InsertOpts{Queue: DeepQueue, MaxAttempts: 1}
-	switch r.Kind {
-	case canary.ShortRound:
-		opts.Queue = ShortQueue
-	case canary.FollowUpRound, canary.RetestRound, canary.VisitRound:
-		opts.Queue = FollowUpQueue
+func (s *Store) insertJobs(ctx context.Context, tx *sql.Tx, rounds []canary.Round, now time.Time) error {
+	if len(rounds) == 0 {
+		return nil
 	}
-	if r.Slot.After(now) {
-		opts.ScheduledAt = r.Slot
+	jobs := make([]river.InsertManyParams, len(rounds))
+	for i, r := range rounds {
+		// A job that fails is not retried: the round's lease runs out, and it gets a new one.
+		opts := &river.InsertOpts{Queue: DeepQueue, MaxAttempts: 1}
+		switch r.Kind {
+		case canary.ShortRound:
+			opts.Queue = ShortQueue
+		case canary.FollowUpRound, canary.RetestRound, canary.VisitRound:
+			opts.Queue = FollowUpQueue
+		}
+		if r.Slot.After(now) {
+			opts.ScheduledAt = r.Slot
+		}
+		jobs[i] = river.InsertManyParams{Args: RoundJob{RoundID: r.ID}, InsertOpts: opts}
 	}
-	_, err := s.jobs.InsertTx(ctx, tx, RoundJob{RoundID: r.ID}, opts)
+	_, err := s.jobs.InsertManyTx(ctx, tx, jobs)
 	return err
 }
 
@@ -65,11 +72,11 @@ func (s *Store) queueRound(ctx context.Context, tx *sql.Tx, target string, next 
 	if err != nil || slices.ContainsFunc(open, func(r canary.Round) bool { return supersedes(r, next.Kind) }) {
 		return false, err
 	}
-	r := canary.Round{Target: target, Kind: next.Kind, Slot: next.At, State: canary.Queued}
+	r := &newRound{canary.Round{Target: target, Kind: next.Kind, Slot: next.At, State: canary.Queued}, next.Task}
 	var served bool
 	err = tx.QueryRowContext(ctx, `SELECT snapshot_id, served FROM targets WHERE name = $1`, target).Scan(&r.SnapshotID, &served)
-	for ; served && r.ID == 0 && err == nil; r.Slot = r.Slot.Add(time.Microsecond) {
-		r.ID, err = s.insertRound(ctx, tx, r, next.Task, now)
+	if err == nil && served {
+		err = s.insertRounds(ctx, tx, []*newRound{r}, now)
 	}
 	return r.ID != 0, err
 }

@@ -1,9 +1,12 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"crosstalk/canary"
@@ -22,68 +25,62 @@ func dayOf(t time.Time) int64 { return micros(t.UTC().Truncate(24 * time.Hour)) 
 
 // Spent returns what each of a target's accounts has spent on now's UTC day.
 func (s *Store) Spent(ctx context.Context, target string, now time.Time) (map[canary.Account]canary.Spend, error) {
-	spent, err := spentOn(ctx, s.read, target, now)
-	if err != nil {
+	key := targetDay{target, dayOf(now)}
+	spent := spending{key: {}}
+	if err := eachRow(ctx, s.read, spent.scan, `SELECT `+spendColumns+` FROM spend WHERE target = $1 AND day = $2`, target, key.day); err != nil {
 		return nil, fmt.Errorf("read the spend of target %q: %w", target, err)
 	}
-	return spent, nil
+	return spent[key], nil
 }
 
-func spentOn(ctx context.Context, q querier, target string, now time.Time) (map[canary.Account]canary.Spend, error) {
-	spent := map[canary.Account]canary.Spend{}
-	err := eachRow(ctx, q, func(row scanner) error {
-		var account canary.Account
-		var s canary.Spend
-		err := row.Scan(&account, &s.Tokens, &s.Money)
-		spent[account] = s
-		return err
-	}, `SELECT account, tokens, money FROM spend WHERE target = $1 AND day = $2`, target, dayOf(now))
-	return spent, err
+const spendColumns = `target, day, account, tokens, money`
+
+type targetDay struct {
+	target string
+	day    int64
 }
 
-// reserve sets aside what a's probes may cost, or returns ErrBudget. The caller
-// holds the pool's lock, so two rounds cannot both take the last of it.
-func reserve(ctx context.Context, tx *sql.Tx, a Admission, now time.Time) error {
-	var cost canary.Spend
-	for _, intent := range a.Intents {
-		cost = cost.Plus(a.Target.Budget.Reserved(intent))
+// spending is what accounts have spent, or are about to.
+type spending map[targetDay]map[canary.Account]canary.Spend
+
+func (sp spending) add(key targetDay, account canary.Account, s canary.Spend) {
+	if sp[key] == nil {
+		sp[key] = map[canary.Account]canary.Spend{}
 	}
-	return charge(ctx, tx, a, cost, now)
+	sp[key][account] = sp[key][account].Plus(s)
 }
 
-// Charge adds a cost that was not reserved to a's account, or returns ErrBudget if a
-// may not spend that much. It takes no permit, and ignores a's intents.
-func (s *Store) Charge(ctx context.Context, a Admission, cost canary.Spend, now time.Time) error {
-	err := s.inTx(ctx, func(tx *sql.Tx) error {
-		if _, err := lockPool(ctx, tx, poolOf(a.Target)); err != nil {
-			return err
+func (sp spending) scan(row scanner) error {
+	var key targetDay
+	var account canary.Account
+	var s canary.Spend
+	err := row.Scan(&key.target, &key.day, &account, &s.Tokens, &s.Money)
+	sp.add(key, account, s)
+	return err
+}
+
+// days lists its keys in the order that their rows are locked in.
+func (sp spending) days() []targetDay {
+	return slices.SortedFunc(maps.Keys(sp), func(a, b targetDay) int { return cmp.Or(cmp.Compare(a.target, b.target), cmp.Compare(a.day, b.day)) })
+}
+
+func (s *Store) readSpending(ctx context.Context, tx *sql.Tx, days []targetDay) (spending, error) {
+	spent := spending{}
+	for _, key := range days {
+		spent[key] = map[canary.Account]canary.Spend{}
+	}
+	rows := rowsOf(spent.days(), func(k targetDay) []any { return []any{k.target, k.day} })
+	return spent, s.overRows(ctx, tx, `v_target, v_day`, rows, `SELECT `+spendColumns+` FROM v JOIN spend ON target = v_target AND day = v_day`, spent.scan)
+}
+
+func (s *Store) addSpending(ctx context.Context, tx *sql.Tx, more spending) error {
+	var rows [][]any
+	for _, key := range more.days() {
+		for _, account := range slices.Sorted(maps.Keys(more[key])) {
+			rows = append(rows, []any{key.target, key.day, account, more[key][account].Tokens, more[key][account].Money})
 		}
-		return charge(ctx, tx, a, cost, now)
-	})
-	if err != nil {
-		return fmt.Errorf("charge target %q: %w", a.Target.Name, err)
 	}
-	return nil
-}
-
-func charge(ctx context.Context, tx *sql.Tx, a Admission, cost canary.Spend, now time.Time) error {
-	spent, err := spentOn(ctx, tx, a.Target.Name, now)
-	if err != nil {
-		return err
-	}
-	if a.Target.Budget.Amount(cost) > a.Available(spent) {
-		return ErrBudget
-	}
-	if err := checkShared(ctx, tx, a.Target, cost, now); err != nil {
-		return err
-	}
-	return addSpend(ctx, tx, a.Target.Name, a.Account, now, cost)
-}
-
-func addSpend(ctx context.Context, tx *sql.Tx, target string, account canary.Account, at time.Time, s canary.Spend) error {
-	_, err := tx.ExecContext(ctx, `
-		INSERT INTO spend (target, day, account, tokens, money) VALUES ($1, $2, $3, $4, $5)
-		ON CONFLICT (target, day, account) DO UPDATE SET tokens = spend.tokens + $4, money = spend.money + $5`,
-		target, dayOf(at), account, s.Tokens, s.Money)
+	_, err := s.insertRows(ctx, tx, `INSERT INTO spend (`+spendColumns+`)`, rows,
+		`ON CONFLICT (target, day, account) DO UPDATE SET tokens = spend.tokens + excluded.tokens, money = spend.money + excluded.money`)
 	return err
 }

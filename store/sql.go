@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math/bits"
 	"strconv"
 	"strings"
 	"time"
@@ -95,37 +94,6 @@ func anys[T any](values []T) []any {
 	return args
 }
 
-// insertRows runs head, a VALUES list of rows, and tail. It returns the integers
-// that tail's RETURNING clause gives, if it has one. Rows go in chunks whose
-// sizes are powers of two, so that few distinct statements are prepared.
-func (s *Store) insertRows(ctx context.Context, tx *sql.Tx, head string, rows [][]any, tail string) ([]int64, error) {
-	// SQLite binds numbered parameters in quadratic time.
-	most := 8
-	if s.postgres {
-		most = 64
-	}
-	var returned []int64
-	for len(rows) > 0 {
-		n := min(most, 1<<(bits.Len(uint(len(rows)))-1))
-		var query strings.Builder
-		query.WriteString(head + " VALUES ")
-		args := make([]any, 0, n*len(rows[0]))
-		for i, row := range rows[:n] {
-			if i > 0 {
-				query.WriteByte(',')
-			}
-			query.WriteString("(" + placeholders(len(args)+1, len(row)) + ")")
-			args = append(args, row...)
-		}
-		ids, err := queryAll(ctx, tx, scanValue[int64], query.String()+" "+tail, args...)
-		if err != nil {
-			return nil, err
-		}
-		returned, rows = append(returned, ids...), rows[n:]
-	}
-	return returned, nil
-}
-
 // micros is how a time is stored. The zero time is zero.
 func micros(t time.Time) int64 {
 	if t.IsZero() {
@@ -189,4 +157,13 @@ func jsonText(v any) string {
 // invalid UTF-8.
 func cleanText(s string) string {
 	return strings.ReplaceAll(strings.ToValidUTF8(s, "\uFFFD"), "\x00", "\uFFFD")
+}
+
+// forUpdate ends a query that locks the rows it reads. SQLite's transactions hold the
+// whole database.
+func (s *Store) forUpdate(option string) string {
+	if s.postgres {
+		return ` FOR NO KEY UPDATE ` + option
+	}
+	return ""
 }

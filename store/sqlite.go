@@ -16,7 +16,10 @@ import (
 // EmbeddedFile is the name of the embedded database in the data folder.
 const EmbeddedFile = "crosstalk.db"
 
-const sqliteReaders = 4
+const (
+	sqliteReaders     = 4
+	migrationLockFile = "migrate.lock"
+)
 
 func (s *Store) openSQLite(ctx context.Context, cfg Config) error {
 	dir, err := filepath.Abs(cfg.DataDir)
@@ -53,7 +56,7 @@ func (s *Store) openSQLite(ctx context.Context, cfg Config) error {
 	s.closers = append(s.closers, s.read.Close)
 	s.driver = riversqlite.New(s.db)
 
-	lock := flock.New(filepath.Join(dir, "migrate.lock"))
+	lock := flock.New(filepath.Join(dir, migrationLockFile))
 	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
 		return fmt.Errorf("lock %s for migration: %w", path, err)
 	}

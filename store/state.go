@@ -32,11 +32,7 @@ func readState(ctx context.Context, q querier, target string) (*canary.State, er
 // lockTarget locks a target's row until the transaction ends, and returns its state
 // document unread: alerts go out even for a target whose state is too new.
 func (s *Store) lockTarget(ctx context.Context, tx *sql.Tx, target string) ([]byte, error) {
-	query := `SELECT state FROM targets WHERE name = $1`
-	if s.postgres {
-		query += ` FOR NO KEY UPDATE` // SQLite's transactions hold the whole database.
-	}
-	return queryOne(ctx, tx, scanValue[[]byte], query, target)
+	return queryOne(ctx, tx, scanValue[[]byte], `SELECT state FROM targets WHERE name = $1`+s.forUpdate(""), target)
 }
 
 // changeState runs fn on a target's state, under its lock, and then brings all
@@ -47,38 +43,69 @@ func (s *Store) changeState(ctx context.Context, tx *sql.Tx, target string, now 
 	if err != nil {
 		return err
 	}
+	c, err := beginChange(target, document, now)
+	if err != nil {
+		return err
+	}
+	if err := fn(c.state); err != nil {
+		return err
+	}
+	return s.finishChanges(ctx, tx, []*stateChange{c})
+}
+
+// stateChange is the state of a locked target, on its way back to its row.
+type stateChange struct {
+	target string
+	state  *canary.State
+	stood  []canary.Kind
+	now    time.Time
+}
+
+func beginChange(target string, document []byte, now time.Time) (*stateChange, error) {
 	state := &canary.State{}
 	if err := state.UnmarshalJSON(document); err != nil {
-		return err
+		return nil, err
 	}
 	state.SetClock(now)
-	stood := state.StandingKinds()
-	if err := fn(state); err != nil {
+	return &stateChange{target, state, state.StandingKinds(), now}, nil
+}
+
+func (s *Store) finishChanges(ctx context.Context, tx *sql.Tx, changes []*stateChange) error {
+	rows := make([][]any, len(changes))
+	for i, c := range changes {
+		if err := s.followState(ctx, tx, c); err != nil {
+			return err
+		}
+		standing := c.state.Standing(c.now)
+		document, err := c.state.MarshalJSON()
+		if err != nil {
+			return err
+		}
+		rows[i] = []any{
+			c.target, string(document), standing.Verdict, micros(c.now), standing.Reason, micros(standing.FreshUntil),
+			micros(standing.ShortAt), micros(standing.DeepAt), c.state.Paused, micros(c.state.NextReview(c.now)), standing.Cause,
+		}
+	}
+	return s.overRows(ctx, tx, `v_name, v_state, v_verdict, v_now, v_reason, v_fresh, v_short, v_deep, v_paused, v_review, v_cause`, rows, `
+		UPDATE targets SET state = v_state, since = CASE WHEN verdict = v_verdict THEN since ELSE v_now END, verdict = v_verdict,
+			reason = v_reason, fresh_until = v_fresh, short_at = v_short, deep_at = v_deep, paused = v_paused, review_at = v_review, cause = v_cause
+		FROM v WHERE name = v_name`, nil)
+}
+
+// followState brings the incidents and the follow-ups into line with a changed state.
+func (s *Store) followState(ctx context.Context, tx *sql.Tx, c *stateChange) error {
+	if err := s.review(ctx, tx, c.target, c.state, c.now); err != nil {
 		return err
 	}
-	if err := s.review(ctx, tx, target, state, now); err != nil {
-		return err
-	}
-	stands := state.StandingKinds()
-	for _, kind := range stood {
+	stands := c.state.StandingKinds()
+	for _, kind := range c.stood {
 		if !slices.Contains(stands, kind) {
-			if err := s.endIncident(ctx, tx, target, kind, state.EndOf(kind), now); err != nil {
+			if err := s.endIncident(ctx, tx, c.target, kind, c.state.EndOf(kind), c.now); err != nil {
 				return err
 			}
 		}
 	}
-	if err := s.queueFollowUp(ctx, tx, target, state, now); err != nil {
-		return err
-	}
-
-	standing := state.Standing(now)
-	_, err = tx.ExecContext(ctx, `
-		UPDATE targets SET state = $2, since = CASE WHEN verdict = $3 THEN since ELSE $4 END, verdict = $3,
-			reason = $5, fresh_until = $6, short_at = $7, deep_at = $8, paused = $9, review_at = $10, cause = $11
-		WHERE name = $1`,
-		target, jsonText(state), standing.Verdict, micros(now), standing.Reason, micros(standing.FreshUntil),
-		micros(standing.ShortAt), micros(standing.DeepAt), state.Paused, micros(state.NextReview(now)), standing.Cause)
-	return err
+	return s.queueFollowUp(ctx, tx, c.target, c.state, c.now)
 }
 
 // review opens the incident for lasting blindness, when that is due. A target that

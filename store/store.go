@@ -3,7 +3,8 @@
 //
 // A transaction that changes a target's state, incidents or alerts locks the
 // target's row first, through changeState or lockTarget. The groups' lock, rollups,
-// spend and leases follow in that order, so that replicas cannot deadlock.
+// spend and leases follow in that order, and the rows of each in the order of their
+// keys, so that replicas cannot deadlock.
 package store
 
 import (
@@ -12,6 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"sync/atomic"
 
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver"
@@ -44,7 +46,9 @@ type Store struct {
 	// has one connection: inside a transaction, use only that transaction.
 	db, read *sql.DB
 	postgres bool
-	closers  []func() error
+	// pooled is set behind a connection pooler, such as PgBouncer.
+	pooled  bool
+	closers []func() error
 
 	driver riverdriver.Driver[*sql.Tx]
 	jobs   *river.Client[*sql.Tx]
@@ -56,6 +60,14 @@ type Store struct {
 
 	alerting  alerting
 	markWatch markWatch
+	issuer    issuer
+	// handedOut is the last pass that this process made over the slots.
+	handedOut atomic.Pointer[handOutPass]
+
+	claims     batcher[*claiming]
+	admissions batcher[*admitting]
+	recordings batcher[*Batch]
+	endings    batcher[*ending]
 }
 
 // Open connects, applies migrations and unwraps the keys. It refuses a database
@@ -77,6 +89,7 @@ func connect(ctx context.Context, cfg Config) (*Store, error) {
 	if s.log == nil {
 		s.log = slog.New(slog.DiscardHandler)
 	}
+	s.issuer.dataDir, s.closers = cfg.DataDir, append(s.closers, s.issuer.close)
 	open := s.openSQLite
 	if s.postgres {
 		open = s.openPostgres
@@ -122,7 +135,13 @@ func (s *Store) inTx(ctx context.Context, fn func(tx *sql.Tx) error) error {
 	if err != nil {
 		return err
 	}
-	if err := fn(tx); err != nil {
+	if s.pooled {
+		_, err = tx.ExecContext(ctx, `SET LOCAL idle_in_transaction_session_timeout = '`+idleInTransaction+`'`)
+	}
+	if err == nil {
+		err = fn(tx)
+	}
+	if err != nil {
 		_ = tx.Rollback() // The cause is the error worth reporting.
 		return err
 	}

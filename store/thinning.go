@@ -12,28 +12,42 @@ import (
 // outnumber those that ran, for probing to count as thinned.
 const thinnedLead = 5
 
-// noteOverlap counts a short slot as run or as skipped for an overlap, and records
-// when probing becomes thinned and when it is whole again.
-func (s *Store) noteOverlap(ctx context.Context, tx *sql.Tx, c cursor, skipped bool, now time.Time) error {
-	lead := max(c.overlapLead-1, 0)
-	if skipped {
-		lead = min(c.overlapLead+1, thinnedLead)
+// overlap is a short slot, which ran or was skipped for the round before it.
+type overlap struct {
+	cursor
+	skipped bool
+}
+
+// noteOverlaps counts short slots, and records when a target's probing becomes
+// thinned and when it is whole again.
+func (s *Store) noteOverlaps(ctx context.Context, tx *sql.Tx, overlaps []overlap, now time.Time) error {
+	var rows [][]any
+	for _, o := range overlaps {
+		lead := max(o.overlapLead-1, 0)
+		if o.skipped {
+			lead = min(o.overlapLead+1, thinnedLead)
+		}
+		if lead == o.overlapLead {
+			continue
+		}
+		thinned := lead == thinnedLead || o.thinned && lead > 0
+		if rows = append(rows, []any{o.target, lead, thinned}); thinned != o.thinned {
+			if err := s.noteThinning(ctx, tx, o.target, thinned, now); err != nil {
+				return err
+			}
+		}
 	}
-	if lead == c.overlapLead {
-		return nil
-	}
-	thinned := lead == thinnedLead || c.thinned && lead > 0
-	_, err := tx.ExecContext(ctx, `UPDATE cursors SET overlap_lead = $3, thinned = $4 WHERE target = $1 AND kind = $2`,
-		c.target, canary.ShortRound, lead, thinned)
-	if err != nil || thinned == c.thinned {
-		return err
-	}
-	e := canary.Event{At: now, Type: canary.ProbingRestored, Target: c.target, Actor: canary.System, Text: "Most short slots run again."}
+	return s.overRows(ctx, tx, `v_target, v_lead, v_thinned`, rows,
+		`UPDATE cursors SET overlap_lead = v_lead, thinned = v_thinned FROM v WHERE target = v_target AND kind = 'short'`, nil)
+}
+
+func (s *Store) noteThinning(ctx context.Context, tx *sql.Tx, target string, thinned bool, now time.Time) error {
+	e := canary.Event{At: now, Type: canary.ProbingRestored, Target: target, Actor: canary.System, Text: "Most short slots run again."}
 	if thinned {
 		e.Type, e.Text = canary.ProbingThinned, "Most short slots are skipped, as each round outlasts its interval. "+
-			"Lengthen schedule, or raise tokens_per_minute, requests_per_minute or concurrency."
-		s.log.Warn("most short slots are skipped, as each round outlasts its interval", "target", c.target)
+			"Lengthen schedule, or raise tokens_per_minute, requests_per_minute or concurrency. If the replica is behind, give it more CPU."
+		s.log.Warn("most short slots are skipped, as each round outlasts its interval", "target", target)
 	}
-	_, err = s.insertEvent(ctx, tx, e)
+	_, err := s.insertEvent(ctx, tx, e)
 	return err
 }

@@ -3,6 +3,7 @@ package web
 import (
 	"cmp"
 	"sync"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
@@ -51,6 +52,22 @@ func NewMetrics() *Metrics {
 	m.duration = histogram("crosstalk_probe_duration_seconds", "Time from an answered probe's first byte to its reply's last.")
 	m.firstToken = histogram("crosstalk_first_token_seconds", "Time from the end of a streamed probe's upload to its first token.")
 	return m
+}
+
+// WatchLag reports what lag returns at each scrape.
+func (m *Metrics) WatchLag(lag func() (delay time.Duration, behind bool)) {
+	m.registry.MustRegister(
+		prometheus.NewGaugeFunc(prometheus.GaugeOpts{
+			Name: "crosstalk_round_delay_seconds", Help: "How long a short round has lately waited for this replica and its database.",
+		}, func() float64 { delay, _ := lag(); return delay.Seconds() }),
+		prometheus.NewGaugeFunc(prometheus.GaugeOpts{
+			Name: "crosstalk_replica_behind", Help: "1 while that delay makes most short rounds late.",
+		}, func() float64 {
+			if _, behind := lag(); behind {
+				return 1
+			}
+			return 0
+		}))
 }
 
 // ObserveProbe counts a probe that has ended. One that was never sent is left out.

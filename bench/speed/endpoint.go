@@ -22,7 +22,7 @@ const (
 )
 
 // serveInstantly serves a chat endpoint that does next to nothing: it answers
-// with the first statement of the phrase that the prompt asks for.
+// with the first statement of the list that the prompt asks for.
 func serveInstantly() error {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
@@ -64,9 +64,9 @@ func (e *instant) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprint(w, `{"error":{"code":"context_length_exceeded","message":"maximum context length exceeded"}}`)
 		return
 	}
-	_, phrase, _ := bytes.Cut(head[:n], []byte("phrase is "))
-	phrase, _, _ = bytes.Cut(phrase, []byte("."))
+	_, list, _ := bytes.Cut(head[:n], []byte("spelling list is "))
+	list, _, _ = bytes.Cut(list, []byte("."))
 	fmt.Fprintf(w, `{"id":"chatcmpl-%024d","object":"chat.completion","model":"m","choices":[{"index":0,`+
-		`"message":{"role":"assistant","content":"The pass phrase is %s."},"finish_reason":"stop"}],`+
-		`"usage":{"prompt_tokens":%d,"completion_tokens":13}}`, e.requests.Add(1), phrase, tokens)
+		`"message":{"role":"assistant","content":"The spelling list is %s."},"finish_reason":"stop"}],`+
+		`"usage":{"prompt_tokens":%d,"completion_tokens":13}}`, e.requests.Add(1), list, tokens)
 }

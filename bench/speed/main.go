@@ -15,18 +15,17 @@ import (
 
 type options struct {
 	each, soak, punctual time.Duration
-	targets, probes      int
-	profile              string
+	targets, due, probes int
 }
 
 func main() {
 	var o options
-	flag.DurationVar(&o.each, "each", 5*time.Second, "how long each contender runs in each of three passes")
+	flag.DurationVar(&o.each, "each", 10*time.Second, "how long each contender runs in each of three passes")
 	flag.DurationVar(&o.soak, "soak", 20*time.Minute, "the length of the soak")
 	flag.DurationVar(&o.punctual, "punctual", 2*time.Minute, "how long scheduled rounds are watched")
 	flag.IntVar(&o.targets, "targets", 1000, "targets on one replica")
 	flag.IntVar(&o.probes, "probes", 10_000_000, "probes stored for the page times")
-	flag.StringVar(&o.profile, "cpuprofile", "", "write a profile of the throughput part to this file")
+	flag.IntVar(&o.due, "due", 400, "targets that are due every second in the throughput part")
 	only := flag.String("only", "", "only these parts: throughput, memory, targets, pages, soak")
 	child := flag.String("child", "", "used by the benchmark to start parts of itself")
 	flag.Parse()

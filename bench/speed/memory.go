@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
 	"os"
 	"os/exec"
@@ -16,7 +15,7 @@ const (
 )
 
 func (s *stage) memory(ctx context.Context) error {
-	c, err := s.configure(1, fmt.Sprintf("context_tokens: 2000000, concurrency: %d", longProbes))
+	c, err := s.configure(postgres, 1, fmt.Sprintf("context_tokens: 2000000, concurrency: %d", longProbes))
 	if err != nil {
 		return err
 	}
@@ -26,7 +25,7 @@ func (s *stage) memory(ctx context.Context) error {
 		return err
 	}
 
-	if c, err = s.configure(1, lengthsOnly); err != nil {
+	if c, err = s.configure(postgres, 1, lengthsOnly); err != nil {
 		return err
 	}
 	server, err := s.serve(ctx, c)
@@ -58,7 +57,7 @@ func sendLongProbes(ctx context.Context, configPath string) error {
 
 func (s *stage) soakMemory(ctx context.Context) error {
 	const targets, samples = 10, 40
-	c, err := s.configure(targets, lengthsOnly+`, schedule: "@every 2s", deep_schedule: "@every 1m"`)
+	c, err := s.configure(postgres, targets, lengthsOnly+`, schedule: "@every 2s", deep_schedule: "@every 1m"`)
 	if err != nil {
 		return err
 	}
@@ -79,7 +78,7 @@ func (s *stage) soakMemory(ctx context.Context) error {
 		}
 		held = append(held, megabytes(server.Process.Pid, "VmRSS"))
 	}
-	db, err := sql.Open("pgx", c.database)
+	db, err := c.open()
 	if err != nil {
 		return err
 	}

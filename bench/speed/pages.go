@@ -31,7 +31,7 @@ func pageTime(url string) (float64, error) {
 // pages times each page on ten targets whose history grows backwards, at the
 // default schedules' pace, from a tenth of the probes to all of them.
 func (s *stage) pages(ctx context.Context) error {
-	c, err := s.configure(10, lengthsOnly)
+	c, err := s.configure(postgres, 10, lengthsOnly)
 	if err != nil {
 		return err
 	}
@@ -40,7 +40,7 @@ func (s *stage) pages(ctx context.Context) error {
 		return err
 	}
 	_ = l.store.Close()
-	db, err := sql.Open("pgx", c.database)
+	db, err := c.open()
 	if err != nil {
 		return err
 	}

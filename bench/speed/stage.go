@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"io"
@@ -16,6 +17,7 @@ import (
 	"time"
 
 	"crosstalk/internal/testpg"
+	"crosstalk/store"
 )
 
 // stage is what all parts share: a Postgres, the built binary and the endpoint.
@@ -83,24 +85,52 @@ func freeAddress() (string, error) {
 	return l.Addr().String(), l.Close()
 }
 
+type database string
+
+const (
+	postgres database = "Postgres"
+	embedded database = "the embedded database"
+)
+
 // setup is one installation's config file.
-type setup struct{ path, database, url string }
+type setup struct {
+	database     database
+	path, source string
+	address, url string
+}
 
 // configure writes a config with a new database and n targets, which take their
 // further fields from defaults.
-func (s *stage) configure(n int, defaults string) (c setup, err error) {
+func (s *stage) configure(database database, n int, defaults string) (c setup, err error) {
 	dir, err := os.MkdirTemp(s.dir, "")
 	address, addressErr := freeAddress()
-	database, databaseErr := s.postgres.NewDatabase()
-	if err = errors.Join(err, addressErr, databaseErr); err != nil {
+	c = setup{database: database, path: filepath.Join(dir, "crosstalk.yaml"), address: address, url: "http://" + address}
+	if err = errors.Join(err, addressErr); err == nil && database == postgres {
+		c.source, err = s.postgres.NewDatabase()
+	}
+	if err != nil {
 		return c, err
 	}
-	text := fmt.Sprintf("listen: %s\ndatabase: %q\ndefaults: {%s}\ntargets:\n", address, database, defaults)
+	return c, s.reconfigure(c, n, defaults)
+}
+
+func (s *stage) reconfigure(c setup, n int, defaults string) error {
+	text := fmt.Sprintf("listen: %s\ndata_dir: data\ndefaults: {%s}\ntargets:\n", c.address, defaults)
 	for i := range n {
 		text += fmt.Sprintf("  - {name: t%d, url: %s/v1, model: m, engine: off, tenants: [{name: alpha, key: key-of-alpha}, {name: bravo, key: key-of-bravo}]}\n", i, s.endpoint)
 	}
-	c = setup{path: filepath.Join(dir, "crosstalk.yaml"), database: database, url: "http://" + address}
-	return c, os.WriteFile(c.path, []byte(text), 0o600)
+	if c.database == postgres {
+		text += fmt.Sprintf("database: %q\n", c.source)
+	}
+	return os.WriteFile(c.path, []byte(text), 0o600)
+}
+
+// open connects to an installation's tables.
+func (c setup) open() (*sql.DB, error) {
+	if c.database == postgres {
+		return sql.Open("pgx", c.source)
+	}
+	return sql.Open("sqlite", "file:"+filepath.Join(filepath.Dir(c.path), "data", store.EmbeddedFile)+"?_pragma=busy_timeout(60000)")
 }
 
 // serve starts the real binary and waits until it is ready.

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
 	"time"
 )
@@ -10,7 +9,7 @@ import (
 // manyTargets watches how late scheduled rounds start, at five times the default
 // pace, once the first rounds, which are all due at once, have taken their turns.
 func (s *stage) manyTargets(ctx context.Context) error {
-	c, err := s.configure(s.targets, lengthsOnly+`, schedule: "@every 1m"`)
+	c, err := s.configure(postgres, s.targets, lengthsOnly+`, schedule: "@every 1m"`)
 	if err != nil {
 		return err
 	}
@@ -20,16 +19,12 @@ func (s *stage) manyTargets(ctx context.Context) error {
 		return err
 	}
 	defer stop(server)
-	db, err := sql.Open("pgx", c.database)
+	db, err := c.open()
 	if err != nil {
 		return err
 	}
 	defer db.Close()
-	err = until(ctx, 10*time.Minute, func() bool {
-		var passing int
-		return db.QueryRowContext(ctx, `SELECT count(*) FROM targets WHERE verdict = 'pass'`).Scan(&passing) == nil && passing == s.targets
-	})
-	if err != nil {
+	if err := allPass(ctx, db, s.targets); err != nil {
 		return err
 	}
 	from := time.Now()

@@ -11,48 +11,31 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime/pprof"
 	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
-
-	"crosstalk/canary"
-	"crosstalk/canary/endpoint"
-	"crosstalk/evidence"
-	"crosstalk/internal/config"
-	"crosstalk/internal/round"
-	"crosstalk/store"
 )
 
 const (
+	// promptBytes is about the mean size of a short round's prompts.
 	promptBytes = 4000
 	atATime     = 16
-	groupSize   = 2048
 	passes      = 3
 )
 
-var plainBody = fmt.Appendf(nil, `{"model":"m","messages":[{"role":"user","content":"The pass phrase is none. %s"}]}`,
+var plainBody = fmt.Appendf(nil, `{"model":"m","messages":[{"role":"user","content":"The spelling list is none. %s"}]}`,
 	bytes.Repeat([]byte("word "), promptBytes/5))
 
-// contender does requests for a while, and returns how many.
+// contender does requests for a while, and returns how many a second.
 type contender struct {
 	name string
-	run  func(ctx context.Context, d time.Duration) (int, error)
+	run  func(ctx context.Context, d time.Duration) (float64, error)
 }
 
 // throughput runs the contenders in turn, three times over, so that a slow spell
 // of the machine hits all alike.
 func (s *stage) throughput(ctx context.Context) error {
-	c, err := s.configure(1, fmt.Sprintf("context_tokens: %d", instantWindow))
-	if err != nil {
-		return err
-	}
-	l, err := openLoader(ctx, c.path)
-	if err != nil {
-		return err
-	}
-	defer l.store.Close()
 	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: atATime}}
 	contenders := []contender{{"A bare Go HTTP loop", loop(func() error {
 		reply, err := client.Post(s.endpoint+"/v1/chat/completions", "application/json", bytes.NewReader(plainBody))
@@ -61,7 +44,16 @@ func (s *stage) throughput(ctx context.Context) error {
 		}
 		_, err = io.Copy(io.Discard, reply.Body)
 		return errors.Join(err, reply.Body.Close())
-	})}, {"Crosstalk: generated, judged, sealed, stored and entered in the ledger", l.shortProbes}}
+	})}}
+	var served []*servedFleet
+	for _, database := range []database{postgres, embedded} {
+		f, err := s.newServedFleet(ctx, database)
+		if err != nil {
+			return err
+		}
+		defer f.db.Close()
+		served, contenders = append(served, f), append(contenders, contender{"`serve` on " + string(database), f.run})
+	}
 	blackbox, process, err := s.blackbox(ctx, client)
 	defer stop(process)
 	if err == nil {
@@ -69,53 +61,44 @@ func (s *stage) throughput(ctx context.Context) error {
 	} else {
 		fmt.Println("blackbox_exporter is left out:", err)
 	}
-	if s.profile != "" {
-		f, err := os.Create(s.profile)
-		if err != nil {
-			return err
-		}
-		defer f.Close()
-		if err := pprof.StartCPUProfile(f); err != nil {
-			return err
-		}
-		defer pprof.StopCPUProfile()
-	}
 
 	rates, shares := make([][]float64, len(contenders)), make([][]float64, len(contenders))
 	for pass := range passes {
 		for i, c := range contenders {
-			start := time.Now()
-			n, err := c.run(ctx, s.each)
+			rate, err := c.run(ctx, s.each)
 			if err != nil {
 				return fmt.Errorf("%s: %w", c.name, err)
 			}
-			rates[i] = append(rates[i], float64(n)/time.Since(start).Seconds())
-			shares[i] = append(shares[i], 100*rates[i][pass]/rates[0][pass])
+			rates[i] = append(rates[i], rate)
+			shares[i] = append(shares[i], 100*rate/rates[0][pass])
 		}
 	}
-	fmt.Print("\n| 4 kB prompts, 16 at a time | A second | Share of the bare loop |\n|---|---|---|\n")
+	fmt.Printf("\n| %d targets due every second | Probes a second | Share of the bare loop |\n|---|---|---|\n", s.due)
 	for i, c := range contenders {
-		fmt.Printf("| %s | %.0f | %.0f%% (%.0f–%.0f%%) |\n", c.name, quantile(rates[i], 0.5),
+		fmt.Printf("| %s | %.0f | %.1f%% (%.1f–%.1f%%) |\n", c.name, quantile(rates[i], 0.5),
 			quantile(shares[i], 0.5), quantile(shares[i], 0), quantile(shares[i], 1))
 	}
-	return printBytesPerProbe(ctx, c.database)
+	for _, f := range served {
+		fmt.Printf("\nOn %s: %s\n", f.database, f.tally)
+	}
+	return printBytesPerProbe(ctx, served[0].db)
 }
 
-func loop(request func() error) func(context.Context, time.Duration) (int, error) {
-	return func(ctx context.Context, d time.Duration) (int, error) {
+func loop(request func() error) func(context.Context, time.Duration) (float64, error) {
+	return func(ctx context.Context, d time.Duration) (float64, error) {
 		var n atomic.Int64
 		g, ctx := errgroup.WithContext(ctx)
-		end := time.Now().Add(d)
+		start := time.Now()
 		for range atATime {
 			g.Go(func() (err error) {
-				for ; err == nil && ctx.Err() == nil && time.Now().Before(end); n.Add(1) {
+				for ; err == nil && ctx.Err() == nil && time.Since(start) < d; n.Add(1) {
 					err = request()
 				}
 				return err
 			})
 		}
 		err := g.Wait()
-		return int(n.Load()), err
+		return float64(n.Load()) / time.Since(start).Seconds(), err
 	}
 }
 
@@ -140,61 +123,9 @@ func (s *stage) blackbox(ctx context.Context, client *http.Client) (contender, *
 	})}, cmd, nil
 }
 
-// loader sends probes through the product's own path.
-type loader struct {
-	store  *store.Store
-	runner *round.Runner
-	prober *round.Prober
-}
-
-func openLoader(ctx context.Context, path string) (*loader, error) {
-	cfg, err := config.Load(path)
-	if err != nil {
-		return nil, err
-	}
-	l := &loader{}
-	if l.prober, err = round.NewProber(cfg.Targets[0]); err != nil {
-		return nil, err
-	}
-	if l.store, err = store.Open(ctx, store.Config{Database: cfg.Database, DataDir: cfg.DataDir}); err != nil {
-		return nil, err
-	}
-	l.runner = round.New(round.Config{Store: l.store, DataDir: cfg.DataDir})
-	return l, nil
-}
-
-// send fails unless every probe passed.
-func (l *loader) send(ctx context.Context, n, width, bytes int) error {
-	report, err := l.runner.Load(ctx, l.prober, n, width, bytes)
-	if err != nil {
-		return err
-	}
-	for _, p := range report.Probes {
-		if p.Outcome.Verdict != canary.Pass {
-			return fmt.Errorf("probe %d gave %s, marked %q: %s", p.ID, p.Outcome.Verdict, p.Outcome.Mark, endpoint.Explain(p.Outcome.Receipt))
-		}
-	}
-	if len(report.Probes) != n {
-		return fmt.Errorf("%d of %d probes were sent: %s", len(report.Probes), n, report.Reason)
-	}
-	return nil
-}
-
-func (l *loader) shortProbes(ctx context.Context, d time.Duration) (n int, err error) {
-	for end := time.Now().Add(d); err == nil && time.Now().Before(end); n += groupSize {
-		err = l.send(ctx, groupSize, atATime, promptBytes)
-	}
-	return n, errors.Join(err, evidence.Sequence(ctx, l.store))
-}
-
-func printBytesPerProbe(ctx context.Context, database string) error {
-	db, err := sql.Open("pgx", database)
-	if err != nil {
-		return err
-	}
-	defer db.Close()
+func printBytesPerProbe(ctx context.Context, db *sql.DB) error {
 	var probes, rows, replies, ledger int64
-	err = db.QueryRowContext(ctx, `SELECT count(*), pg_total_relation_size('probes') + pg_total_relation_size('outcomes'),
+	err := db.QueryRowContext(ctx, `SELECT count(*), pg_total_relation_size('probes') + pg_total_relation_size('outcomes'),
 		pg_total_relation_size('replies'), pg_total_relation_size('ledger_pages') FROM outcomes`).Scan(&probes, &rows, &replies, &ledger)
 	if err == nil {
 		fmt.Printf("\nStored for each of %d probes, indexes included: %d bytes of rows, %d of sealed reply, %d of ledger.\n",

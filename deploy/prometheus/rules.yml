@@ -43,6 +43,14 @@ groups:
           summary: "Rounds on {{ $labels.target }} keep failing or being missed."
           description: Look for restarts, and at the rounds' reasons on the target's page.
 
+      - alert: CrosstalkReplicaBehind
+        expr: crosstalk_replica_behind == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} is behind, and may be skipping slots."
+          description: Give it or its database more CPU, add a replica, or lengthen the schedules.
+
       - alert: CrosstalkTargetLeftPaused
         expr: max by (target) (crosstalk_target_paused) == 1
         for: 1d

@@ -106,6 +106,20 @@ tests:
               summary: Rounds on prod keep failing or being missed.
               description: Look for restarts, and at the rounds' reasons on the target's page.
 
+  - name: a replica that stays behind
+    interval: 1m
+    input_series:
+      - {series: 'crosstalk_replica_behind{instance="a"}', values: 1x20}
+      - {series: 'crosstalk_replica_behind{instance="b"}', values: 1x5 0x15}
+    alert_rule_test:
+      - eval_time: 15m
+        alertname: CrosstalkReplicaBehind
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a}
+            exp_annotations:
+              summary: a is behind, and may be skipping slots.
+              description: Give it or its database more CPU, add a replica, or lengthen the schedules.
+
   - name: a forgotten pause
     interval: 4m
     input_series:

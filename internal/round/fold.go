@@ -17,6 +17,8 @@ import (
 // saw to the target's state as that is now, other rounds having run meanwhile.
 func (w *work) fold(round *canary.Round, state *canary.State) store.Aftermath {
 	now := w.now()
+	// The transaction may be rolled back, and fold then starts from the same again.
+	defer func(seen canary.Result) { w.result = seen }(w.result)
 	switch {
 	case w.cutShort != nil:
 		round.State, round.Reason = canary.Failed, failure(w.cutShort)

@@ -7,13 +7,15 @@ import (
 	"crosstalk/canary"
 	"crosstalk/canary/endpoint"
 	"crosstalk/canary/schedule"
+	"crosstalk/store"
 )
 
 // Prober is a target with its connections and its plan. It is safe for
 // concurrent use.
 type Prober struct {
-	target canary.Target
-	client *endpoint.Client // Nil for a target with a Trouble, which never gets a plan.
+	target   canary.Target
+	snapshot string
+	client   *endpoint.Client // Nil for a target with a Trouble, which never gets a plan.
 
 	mu      sync.Mutex
 	plan    *schedule.Plan
@@ -28,13 +30,13 @@ type Prober struct {
 // NewProber prepares to probe t. It sends nothing.
 func NewProber(t canary.Target) (*Prober, error) {
 	if t.Trouble != "" {
-		return &Prober{target: t}, nil
+		return &Prober{target: t, snapshot: store.SnapshotID(t)}, nil
 	}
 	client, err := endpoint.New(t)
 	if err != nil {
 		return nil, err
 	}
-	return &Prober{target: t, client: client}, nil
+	return &Prober{target: t, snapshot: store.SnapshotID(t), client: client}, nil
 }
 
 // Target is the config that p probes by.

@@ -55,6 +55,8 @@ type Runner struct {
 	// began to, in Unix nanoseconds. One of them is zero.
 	downSince, upSince atomic.Int64
 
+	lag lag
+
 	mu      sync.Mutex
 	running map[int64]*session
 }

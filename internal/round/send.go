@@ -76,7 +76,10 @@ func (s *session) sendLoad(ctx context.Context, width int, steps []scenario.Step
 	}
 
 	recorder := s.newRecorder(ctx)
-	defer recorder.close()
+	defer func() {
+		defer s.waitedSince(time.Now())
+		recorder.close()
+	}()
 	var next atomic.Int64
 	var wg sync.WaitGroup
 	start := time.Now()
@@ -125,7 +128,9 @@ func (s *session) admit(ctx context.Context, width int, intents []canary.Intent)
 		}
 		// A cancel in mid-commit would leave it unknown whether the intents exist.
 		txCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), commitTimeout)
+		asked := time.Now()
 		admitted, err := s.store.Admit(txCtx, a, now)
+		s.waitedSince(asked)
 		cancel()
 		switch {
 		case err == nil:

@@ -18,30 +18,39 @@ import (
 // nothing for one that is claimed or over, so a job may be delivered twice.
 // lookup returns nil for a target that this process's config lacks.
 func (r *Runner) RunQueued(ctx context.Context, id int64, lookup func(target string) *Prober) error {
-	round, err := r.store.Round(ctx, id)
-	if err != nil || round.State != canary.Queued {
-		return err
-	}
-	p := lookup(round.Target)
-	if p == nil {
-		return r.passOn(ctx, round, "The target is no longer in the config.")
-	}
-	task, err := r.store.ClaimRound(ctx, &round, p.target, r.now())
-	if errors.Is(err, store.ErrOtherEndpoint) {
-		return r.passOn(ctx, round, "No replica with the target's latest config took it. Give all the same config, and reload them.")
-	} else if err != nil {
+	var p *Prober
+	start := time.Now()
+	claimed, err := r.store.Claim(ctx, id, func(target string) (*canary.Target, string) {
+		if p = lookup(target); p == nil {
+			return nil, ""
+		}
+		return &p.target, p.snapshot
+	}, r.now())
+	switch {
+	case errors.Is(err, store.ErrOtherEndpoint) && p == nil:
+		return r.passOn(ctx, claimed.Round, "The target is no longer in the config.")
+	case errors.Is(err, store.ErrOtherEndpoint):
+		return r.passOn(ctx, claimed.Round, "No replica with the target's latest config took it. Give all the same config, and reload them.")
+	case err != nil:
 		return ignoreOver(err)
 	}
 
-	running, s, done := r.begin(ctx, round, p)
+	running, s, done := r.begin(ctx, claimed.Round, p)
 	defer done()
-	w := &work{session: s, task: task}
+	s.state = claimed.State
+	s.waitedSince(start)
+	w := &work{session: s, task: claimed.Task, spent: claimed.Spent}
 	if err := w.do(running); err != nil {
 		s.halt(err)
 	}
 	w.cutShort = s.stopped(running)
 	w.result = s.take()
-	return ignoreOver(s.end(ctx, w.fold))
+	start = time.Now()
+	if err = s.end(ctx, w.fold); err == nil && s.round.Kind == canary.ShortRound && w.plan != nil {
+		s.waitedSince(start)
+		s.noteDelay(w.plan.Lines[0].Interval)
+	}
+	return ignoreOver(err)
 }
 
 // ErrNotOurs means that a round needs a config that this process lacks. Another
@@ -117,9 +126,6 @@ type visit struct {
 
 func (w *work) do(ctx context.Context) (err error) {
 	target, now := w.prober.target, w.now()
-	if w.state, err = w.store.State(ctx, target.Name); err != nil {
-		return fmt.Errorf("%w: %w", errDatabaseDown, err)
-	}
 	if w.state.Paused {
 		w.skipped = "The target was paused."
 		return nil
@@ -133,9 +139,6 @@ func (w *work) do(ctx context.Context) (err error) {
 		return nil
 	}
 	if err := w.takeShare(ctx); err != nil {
-		return fmt.Errorf("%w: %w", errDatabaseDown, err)
-	}
-	if w.spent, err = w.store.Spent(ctx, target.Name, now); err != nil {
 		return fmt.Errorf("%w: %w", errDatabaseDown, err)
 	}
 	w.state.Replan(target, w.plan.Window, w.plan.Cells, now)

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"crosstalk/canary"
 	"crosstalk/canary/endpoint"
@@ -26,6 +27,8 @@ type session struct {
 	// holds is the state whose held bands are kept clear, if any are.
 	holds  *canary.State
 	cancel context.CancelCauseFunc
+	// waited is how long the round has waited for the store, in nanoseconds.
+	waited atomic.Int64
 
 	mu sync.Mutex
 	// state is the round's own copy, which learns as replies arrive.

@@ -74,6 +74,7 @@ func New(opts Options) *Service {
 			Unstored: func(f canary.Finding) { s.alerts.PageDirectly(context.Background(), f) },
 		},
 	})
+	s.metrics.WatchLag(s.runner.Lag)
 	return s
 }
 

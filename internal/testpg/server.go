@@ -40,15 +40,20 @@ func Start(options Options) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	return in.start(options, rand.Text(), (*Server).initialise)
+}
+
+// start creates a server whose data folder is made by fill.
+func (in installation) start(options Options, password string, fill func(*Server) error) (*Server, error) {
 	dir, err := in.privateFolder()
 	if err != nil {
 		return nil, fmt.Errorf("make a folder for Postgres: %w", err)
 	}
-	s := &Server{installation: in, options: options, dir: dir, password: rand.Text()}
+	s := &Server{installation: in, options: options, dir: dir, password: password}
 	if err := s.startJanitor(); err != nil {
 		return nil, errors.Join(fmt.Errorf("start the Postgres janitor: %w", err), os.RemoveAll(dir))
 	}
-	if err := s.initialise(); err != nil {
+	if err := fill(s); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	for range 5 { // Another process may take a free port first.

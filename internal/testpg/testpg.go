@@ -42,7 +42,13 @@ func URL(t testing.TB) string {
 // environment has CI=true.
 func Require(t testing.TB) {
 	t.Helper()
-	if _, err := installed(); err != nil {
+	_, err := installed()
+	skipWithout(t, err)
+}
+
+func skipWithout(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
 		if os.Getenv("CI") == "true" {
 			t.Fatal(err)
 		}

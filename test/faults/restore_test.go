@@ -25,13 +25,16 @@ func TestBackupRestoresKeysRepliesAndEvidence(t *testing.T) {
 		if in.database == "" {
 			server.stop()
 			must(t, os.CopyFS(restored.path("data"), os.DirFS(in.path("data"))))
+			server = in.serve()
 		} else {
 			dump := in.path("crosstalk.dump")
 			postgresProgram(t, "pg_dump", "--format=custom", "--file="+dump, in.database)
-			server.stop()
 			restored = install(t, testpg.URL(t))
 			postgresProgram(t, "pg_restore", "--no-owner", "--dbname", restored.database, dump)
 		}
+		in.awaitPass("prod")
+		server.stop()
+		lost, restoredAt := column[int64](in, `SELECT max(id) FROM probes`)[0], now()
 		restored.configureProd(e)
 		if got := restored.run("key", "--config", "crosstalk.yaml"); got != key {
 			t.Errorf("the public key is %q, want %q", got, key)
@@ -48,6 +51,7 @@ func TestBackupRestoresKeysRepliesAndEvidence(t *testing.T) {
 		if restored.count(`findings WHERE donor_id = $1 AND donor_tenant = 'alpha'`, donor) != 1 {
 			t.Error("a marker from before the backup was not traced to its donor")
 		}
+		restored.wantNone("ids from after the backup were given out again", `probes WHERE created_at > $1 AND id <= $2`, restoredAt, lost)
 		restored.wantSlotsEvery(time.Second)
 		restored.wantWholeEvidence()
 	})
