@@ -66,21 +66,11 @@ func (r *reading) concludeFailure(resp *http.Response) ending {
 		return ending{canary.Malformed, codeRedirect}
 	case resp.StatusCode == http.StatusProxyAuthRequired:
 		return ending{canary.Unreachable, codeProxy}
-<<<<<<< HEAD
 	case e.status == canary.Throttled && resp.StatusCode == http.StatusTooManyRequests && resp.Header.Get("X-Should-Retry") == "false":
 		e.status = canary.OutOfQuota
 	case e.status != "":
-	case resp.StatusCode == http.StatusServiceUnavailable && retryAfter(resp.Header) > 0:
-		e.status = canary.Throttled
-=======
-	case status == canary.Throttled && resp.StatusCode == http.StatusTooManyRequests && resp.Header.Get("X-Should-Retry") == "false":
-		status = canary.OutOfQuota
-	case ok:
-	case resp.StatusCode < 500 && r.fault.filtered() && !isFilterCode(code):
-		status, code = canary.Rejected, codeBlocked
 	case resp.StatusCode == http.StatusServiceUnavailable && outbound.RetryAfter(resp.Header, maxRetryAfter) > 0:
-		status = canary.Throttled
->>>>>>> bd2d136 (wip)
+		e.status = canary.Throttled
 	case resp.StatusCode < 500:
 		e.status = canary.Rejected
 	default:
