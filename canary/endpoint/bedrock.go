@@ -16,6 +16,7 @@ var bedrockFormat = format{
 	quirks:     noLogprobs,
 	operation:  regexp.MustCompile(`/model/.+/converse(-stream)?$`),
 	awsService: "bedrock",
+	home:       regexp.MustCompile(`//bedrock-runtime[.-]`),
 	window:     untoldWindow,
 	vendorOnly: true,
 }

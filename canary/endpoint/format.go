@@ -57,8 +57,6 @@ type format struct {
 
 	// home matches the base URLs of the API's own vendor, at which it is tried first.
 	home *regexp.Regexp
-	// modelList is the route that lists models. The default is /models, and for a vendorOnly API none.
-	modelList string
 	// window asks for the advertised window. The default reads the list of models.
 	window func(ctx context.Context, p *place) (int, error)
 	// models is set if the API lists its models, by the names that requests use.

@@ -21,7 +21,6 @@ var geminiFormat = format{
 	keyHeaders:   []string{"X-Goog-Api-Key"},
 	putKey:       func(h http.Header, key string) { h.Set("X-Goog-Api-Key", key) },
 	home:         regexp.MustCompile(`//generativelanguage\.googleapis\.com/[^/]+$`),
-	modelList:    "/models?pageSize=1000",
 	window:       geminiWindow,
 	vendorOnly:   true,
 	models:       geminiModels,

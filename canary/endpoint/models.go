@@ -40,6 +40,15 @@ func ListsModels(api canary.API) bool {
 	return f.models.read != nil
 }
 
+// ListError is the failure of a request for the list of models.
+type ListError struct {
+	error
+	// Receipt is zero if an answer came, but held no list.
+	Receipt canary.Receipt
+}
+
+func (e *ListError) Unwrap() error { return e.error }
+
 // Models asks the endpoint which models it serves. The names are outside text. The
 // list is whole, or else there is an error.
 func (c *Client) Models(ctx context.Context) ([]string, error) {
@@ -53,7 +62,7 @@ func (c *Client) Models(ctx context.Context) ([]string, error) {
 	for path, nth := list.path, 1; nth <= maxModelPages; nth++ {
 		pg := p.read(ctx, p.base, path)
 		if pg.json == nil {
-			return nil, pg.problem()
+			return nil, &ListError{pg.problem(), pg.failure}
 		}
 		names, next := list.read(pg.json, nth)
 		if slices.ContainsFunc(names, c.echoesCredential) {

@@ -15,7 +15,6 @@ var ollamaFormat = format{
 	completePath: func(path string, _ map[string]string) string {
 		return strings.TrimSuffix(strings.TrimSuffix(path, "/v1"), "/api")
 	},
-	modelList: "/api/tags",
 	window: func(ctx context.Context, p *place) (int, error) {
 		workers, pg := readOllama(ctx, p)
 		return windowOr(smallestPool(workers), pg)

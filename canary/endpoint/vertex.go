@@ -32,6 +32,7 @@ var vertexLocation = regexp.MustCompile(`/projects/[^/]+/locations/[^/]+$`)
 func onVertex(publisher string, f format) format {
 	ending := "/publishers/" + publisher
 	f.window, f.vendorOnly = untoldWindow, true
+	f.home = regexp.MustCompile(ending + `$`)
 	f.completePath = func(base string, _ map[string]string) string {
 		if strings.HasPrefix(base, "/projects/") {
 			base = "/v1" + base

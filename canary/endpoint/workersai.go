@@ -17,7 +17,6 @@ var workersAIFormat = format{
 	operation:    regexp.MustCompile(`/run(/(@|%40).*)?$`),
 	completePath: func(path string, _ map[string]string) string { return strings.TrimSuffix(path, "/v1") },
 	home:         workersAIRoot,
-	modelList:    "/models/search?per_page=100&task=Text+Generation",
 	window:       workersAIWindow,
 	vendorOnly:   true,
 	models:       workersModels,

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"crosstalk/canary"
 	"crosstalk/canary/endpoint"
@@ -136,6 +137,11 @@ func try(ctx context.Context, guess config.Flags) (*Found, error) {
 // notForText matches the names of models that cannot answer a probe.
 var notForText = regexp.MustCompile(`(?i)embed|rerank|whisper|transcribe|\btts\b|dall-e|image|audio|realtime|moderation|guard|\bsora\b|\bveo\b|\bbge\b`)
 
+// unfit reports whether a listed name is too odd to print, or to write into a config.
+func unfit(name string) bool {
+	return len(name) > 256 || strings.TrimSpace(name) == "" || strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsPrint(r) })
+}
+
 // listModels returns the models that the endpoint lists, with those for text first.
 func listModels(ctx context.Context, guess config.Flags) ([]string, error) {
 	t, err := targetOf(guess)
@@ -147,9 +153,9 @@ func listModels(ctx context.Context, guess config.Flags) ([]string, error) {
 		return nil, err
 	}
 	defer client.Close()
-	names, failure, err := client.Models(ctx)
-	if err != nil {
-		return nil, unlisted(t, failure, err)
+	names, err := client.Models(ctx)
+	if names = slices.DeleteFunc(names, unfit); len(names) == 0 {
+		return nil, unlisted(t, cmp.Or(err, errors.New("its list is empty")))
 	}
 	var text, rest []string
 	for _, name := range names {

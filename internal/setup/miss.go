@@ -47,10 +47,14 @@ func noSuchRoute(r canary.Receipt) bool {
 }
 
 // unlisted words a failure to find a model.
-func unlisted(t canary.Target, r canary.Receipt, cause error) error {
+func unlisted(t canary.Target, cause error) error {
+	var r canary.Receipt
+	if failed, ok := errors.AsType[*endpoint.ListError](cause); ok {
+		r = failed.Receipt
+	}
 	var err error
 	switch {
-	case errors.Is(cause, endpoint.ErrNoModelList):
+	case !endpoint.ListsModels(t.API):
 		err = fmt.Errorf("--model: is missing, and %s has no list of models to take one from; give the model's or the deployment's name", t.API)
 	case r.Status == canary.Unauthorized:
 		err = fmt.Errorf("--key: no key was let in to list the models. %s If they may not list models, give --model", endpoint.Explain(r))
