@@ -7,7 +7,7 @@ ARG TARGETOS
 ARG TARGETARCH
 ARG VERSION=devel
 RUN CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH \
-    go build -trimpath -ldflags "-s -w -X crosstalk/internal/version.release=$VERSION" -o /image/usr/local/bin/ ./cmd/crosstalk
+    go build -trimpath -ldflags "-s -w -X crosstalk/internal/base/version.release=$VERSION" -o /image/usr/local/bin/ ./cmd/crosstalk
 RUN mkdir -m 1777 /image/tmp && mkdir /data
 
 FROM scratch

@@ -1,6 +1,6 @@
 # RACE=1 turns the race detector on everywhere. It costs five times the CPU, so CI
 # turns it on for these: they run the whole service, or share state between goroutines.
-RACED = ./cmd/crosstalk ./test/simulation ./test/faults ./store ./alert ./canary/endpoint ./internal/service
+RACED = ./cmd/crosstalk ./test/simulation ./test/faults ./store ./alert ./canary/endpoint ./internal/app/service
 # SQLite is translated C with its own locking. Instrumenting it finds nothing of
 # ours, and makes the tests several times slower. Exempt no package that uses generics:
 # the linker may pick its uninstrumented copies of sync's code, and report false races.
@@ -9,7 +9,7 @@ RACE_FLAGS = -race '-gcflags=modernc.org/sqlite/lib=-race=false -d=checkptr=0'
 # Vetting is left to make lint: here it would go through every dependency a second time.
 TEST = go test -vet=off -timeout 15m
 # Packages start in the order given, and the slowest must not start last.
-PACKAGES = ./internal/round ./web ./...
+PACKAGES = ./internal/app/round ./web ./...
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
@@ -42,7 +42,7 @@ test-plain:
 lint:
 	golangci-lint run ./...
 	go vet -tags real,faults,bench,wild ./...
-	gofmt -d internal/conformance/sdk | { ! grep .; }
+	gofmt -d internal/testkit/conformance/sdk | { ! grep .; }
 
 apidiff:
 	scripts/apidiff.sh test/release/testdata/api.zip
@@ -58,7 +58,7 @@ test-real:
 
 # Runs the vendors' SDKs, and rewrites the recordings that make test reads.
 test-sdks:
-	go -C internal/conformance/sdk test -count=1 -vet=all ./...
+	go -C internal/testkit/conformance/sdk test -count=1 -vet=all ./...
 
 test-faults:
 	go test -tags faults -timeout 60m -v ./test/faults/

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"crosstalk/canary"
-	"crosstalk/internal/config"
-	"crosstalk/internal/receiver"
+	"crosstalk/internal/base/config"
+	"crosstalk/internal/base/receiver"
 )
 
 // program finds the first of these on the PATH. Without one the test is skipped,

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"crosstalk/canary"
-	"crosstalk/internal/config"
-	"crosstalk/internal/receiver"
+	"crosstalk/internal/base/config"
+	"crosstalk/internal/base/receiver"
 	"crosstalk/store"
 )
 

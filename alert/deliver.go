@@ -9,7 +9,7 @@ import (
 
 	"github.com/riverqueue/river"
 
-	"crosstalk/internal/receiver"
+	"crosstalk/internal/base/receiver"
 	"crosstalk/store"
 )
 

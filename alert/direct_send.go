@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"crosstalk/internal/base/wait"
 	"crosstalk/store"
 )
 
@@ -50,7 +51,7 @@ func (d *Dispatcher) drainDirect(sending, running context.Context, receiver stri
 			m.Attempt = attempts
 			a := d.attempt(sending, r, m, s.baseURL)
 			if !a.RetryAt.IsZero() && a.RetryAt.Sub(m.DueAt) < directLife && running.Err() == nil {
-				sleep(running, a.RetryAt.Sub(d.now()))
+				wait.Sleep(running, a.RetryAt.Sub(d.now()))
 				continue
 			}
 			if a.Error != "" {

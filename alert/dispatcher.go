@@ -12,7 +12,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"crosstalk/internal/config"
+	"crosstalk/internal/base/config"
+	"crosstalk/internal/base/wait"
 	"crosstalk/store"
 )
 
@@ -63,7 +64,8 @@ func (d *Dispatcher) Run(ctx context.Context) error {
 
 // repeat runs step now, at each interval and when woken. It logs the first of a run of failures.
 func (d *Dispatcher) repeat(ctx context.Context, interval time.Duration, wake <-chan struct{}, step func(context.Context, time.Time) error) {
-	for failing := false; ; {
+	failing := false
+	for range wait.TicksOr(ctx, interval, wake) {
 		bounded, cancel := context.WithTimeout(ctx, time.Minute)
 		err := step(bounded, d.now())
 		cancel()
@@ -71,22 +73,6 @@ func (d *Dispatcher) repeat(ctx context.Context, interval time.Duration, wake <-
 			d.log.Warn("an alerting task failed and will be tried again", "error", err)
 		}
 		failing = err != nil
-		select {
-		case <-ctx.Done():
-			return
-		case <-wake:
-		case <-time.After(interval):
-		}
-	}
-}
-
-// sleep reports whether ctx outlasted the wait.
-func sleep(ctx context.Context, wait time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(wait):
-		return true
 	}
 }
 

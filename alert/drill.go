@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"crosstalk/internal/base/wait"
 	"crosstalk/store"
 )
 
@@ -56,7 +57,7 @@ func (d *Dispatcher) Drill(ctx context.Context, receivers []string, actor string
 		if err := senders.Wait(); err != nil {
 			return nil, err
 		}
-		if !sleep(ctx, 100*time.Millisecond) {
+		if !wait.Sleep(ctx, 100*time.Millisecond) {
 			return nil, ctx.Err()
 		}
 	}

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"crosstalk/canary"
-	"crosstalk/internal/receiver"
-	"crosstalk/internal/teststore"
+	"crosstalk/internal/base/receiver"
+	"crosstalk/internal/testkit/teststore"
 	"crosstalk/store"
 )
 

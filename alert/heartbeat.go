@@ -5,7 +5,8 @@ import (
 	"time"
 
 	"crosstalk/canary"
-	"crosstalk/internal/receiver"
+	"crosstalk/internal/base/receiver"
+	"crosstalk/internal/base/wait"
 )
 
 // pingGap keeps pings under the five a minute that Healthchecks records.
@@ -33,7 +34,7 @@ func (d *Dispatcher) runHeartbeat(ctx context.Context) {
 		if failure := s.ping(ctx); failure != nil && ctx.Err() == nil {
 			d.log.Warn("heartbeat not sent", "error", failure.Text)
 		}
-		if !sleep(ctx, pingGap) {
+		if !wait.Sleep(ctx, pingGap) {
 			return
 		}
 	}
@@ -43,7 +44,7 @@ func (d *Dispatcher) runHeartbeat(ctx context.Context) {
 func (s *settings) ping(ctx context.Context) *receiver.Failure {
 	for attempt := 1; ; attempt++ {
 		failure := s.heartbeatClient.Ping(ctx, s.heartbeat)
-		if failure == nil || failure.Permanent || attempt == 3 || !sleep(ctx, backoff(attempt)) {
+		if failure == nil || failure.Permanent || attempt == 3 || !wait.Sleep(ctx, backoff(attempt)) {
 			return failure
 		}
 	}

@@ -12,8 +12,8 @@ import (
 	"github.com/riverqueue/river"
 
 	"crosstalk/canary"
-	"crosstalk/internal/receiver"
-	"crosstalk/internal/teststore"
+	"crosstalk/internal/base/receiver"
+	"crosstalk/internal/testkit/teststore"
 	"crosstalk/store"
 )
 

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"crosstalk/canary"
-	"crosstalk/internal/receiver"
+	"crosstalk/internal/base/receiver"
 	"crosstalk/store"
 )
 

@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"crosstalk/canary"
-	"crosstalk/internal/config"
-	"crosstalk/internal/receiver"
-	"crosstalk/internal/teststore"
+	"crosstalk/internal/base/config"
+	"crosstalk/internal/base/receiver"
+	"crosstalk/internal/testkit/teststore"
 	"crosstalk/store"
 )
 

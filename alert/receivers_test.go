@@ -13,9 +13,9 @@ import (
 
 	"crosstalk/canary"
 	"crosstalk/docs"
-	"crosstalk/internal/config"
-	"crosstalk/internal/receiver"
-	"crosstalk/internal/teststore"
+	"crosstalk/internal/base/config"
+	"crosstalk/internal/base/receiver"
+	"crosstalk/internal/testkit/teststore"
 	"crosstalk/store"
 )
 

@@ -15,10 +15,10 @@ import (
 	"time"
 
 	"crosstalk/canary"
-	"crosstalk/internal/config"
-	"crosstalk/internal/receiver"
-	"crosstalk/internal/testpg"
-	"crosstalk/internal/teststore"
+	"crosstalk/internal/base/config"
+	"crosstalk/internal/base/receiver"
+	"crosstalk/internal/testkit/testpg"
+	"crosstalk/internal/testkit/teststore"
 	"crosstalk/store"
 )
 

@@ -12,8 +12,8 @@ import (
 	"unicode/utf8"
 
 	"crosstalk/canary"
-	"crosstalk/internal/config"
-	"crosstalk/internal/receiver"
+	"crosstalk/internal/base/config"
+	"crosstalk/internal/base/receiver"
 )
 
 // limiter allows so many requests in a span of the rig's time.
@@ -148,7 +148,6 @@ func (c *slackChannel) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	p.channel = req.FormValue("channel")
 	p.inChannel = p.thread == "" || req.FormValue("reply_broadcast") == "true"
 	if p.thread != "" && !slices.ContainsFunc(c.posts, func(parent slackPost) bool {
-		return
 		return parent.channel == p.channel && parent.ts == p.thread && parent.thread == ""
 	}) {
 		c.r.Errorf("thread_ts %s is no message of the channel", p.thread)

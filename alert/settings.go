@@ -4,8 +4,8 @@ import (
 	"strings"
 
 	"crosstalk/canary"
-	"crosstalk/internal/config"
-	"crosstalk/internal/receiver"
+	"crosstalk/internal/base/config"
+	"crosstalk/internal/base/receiver"
 	"crosstalk/store"
 )
 

@@ -1,6 +1,6 @@
 package alert
 
-import "crosstalk/internal/receiver"
+import "crosstalk/internal/base/receiver"
 
 // Printable makes outside text safe on one line of a terminal or an alert.
 // Line breaks become spaces, and other controls, those that reorder text

@@ -13,8 +13,8 @@ import (
 	"testing"
 
 	"crosstalk/canary"
-	"crosstalk/internal/config"
-	"crosstalk/internal/receiver"
+	"crosstalk/internal/base/config"
+	"crosstalk/internal/base/receiver"
 )
 
 // answerAsAnyReceiver satisfies every type.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"crosstalk/canary"
-	"crosstalk/internal/receiver"
+	"crosstalk/internal/base/receiver"
 	"crosstalk/store"
 )
 

@@ -6,7 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
+	"crosstalk/internal/base/prose"
+
 	"golang.org/x/mod/semver"
 )
 
@@ -59,7 +60,7 @@ func (e Engine) Findings(target string, window int, now time.Time) []Finding {
 	}
 	report(CapacityMismatch, func(w Worker) bool { return w.Pool > 0 && w.Pool < window }, func(w Worker) string {
 		return fmt.Sprintf("The %s KV pool holds %s tokens, and the advertised window is %s.",
-			strings.TrimSpace(string(e.Kind)+" "+w.Role), humanize.Comma(int64(w.Pool)), humanize.Comma(int64(window)))
+			strings.TrimSpace(string(e.Kind)+" "+w.Role), prose.Number(w.Pool), prose.Number(window))
 	})
 	report(UnsafeVersion, func(w Worker) bool {
 		return e.Kind == SGLang && w.Role != "" && olderThan(w.Version, safeDisaggregatedSGLang)

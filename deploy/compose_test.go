@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"crosstalk/internal/config"
+	"crosstalk/internal/base/config"
 )
 
 // output runs an outside program. Where it is missing the test is skipped, or fails in CI.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"crosstalk/internal/config"
+	"crosstalk/internal/base/config"
 )
 
 func TestEveryShippedConfigLoads(t *testing.T) {

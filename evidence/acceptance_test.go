@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"crosstalk/canary"
-	"crosstalk/internal/teststore"
+	"crosstalk/internal/testkit/teststore"
 )
 
 func TestAWithdrawnRiskIsListedUntilItsWithdrawal(t *testing.T) {

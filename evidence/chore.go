@@ -17,11 +17,11 @@ type chore struct {
 }
 
 // timetable holds when each chore is next worth asking the database about.
-type timetable map[[2]string]wait
+type timetable map[[2]string]lull
 
-// wait runs from when the database was asked until the next slot. A clock that steps
+// A lull runs from when the database was asked until the next slot. A clock that steps
 // back to before its start has other slots ahead, and so ends it.
-type wait struct{ from, until time.Time }
+type lull struct{ from, until time.Time }
 
 const (
 	// A slot that failed is tried again after a tenth of the schedule's interval,
@@ -38,7 +38,7 @@ func (k *Keeper) doChores(ctx context.Context, chores []chore, due timetable, no
 			continue
 		}
 		next, err := k.doChore(ctx, c, now)
-		if due[key] = (wait{now, next}); err != nil && ctx.Err() == nil {
+		if due[key] = (lull{now, next}); err != nil && ctx.Err() == nil {
 			k.log.Error("scheduled evidence work failed, and will be tried again", "chore", c.name, "error", err)
 		}
 	}

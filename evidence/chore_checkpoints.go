@@ -13,7 +13,7 @@ import (
 
 	"crosstalk/canary"
 	"crosstalk/evidence/ledger"
-	"crosstalk/internal/config"
+	"crosstalk/internal/base/config"
 	"crosstalk/store"
 )
 

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"crosstalk/internal/config"
+	"crosstalk/internal/base/config"
 )
 
 // Configured lists a config's targets, for Options.

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"crosstalk/internal/config"
+	"crosstalk/internal/base/config"
 	"crosstalk/store"
 )
 

@@ -13,8 +13,8 @@ import (
 
 	"crosstalk/canary"
 	"crosstalk/evidence/summary"
-	"crosstalk/internal/testpg"
-	"crosstalk/internal/teststore"
+	"crosstalk/internal/testkit/testpg"
+	"crosstalk/internal/testkit/teststore"
 	"crosstalk/store"
 )
 

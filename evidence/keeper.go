@@ -7,7 +7,8 @@ import (
 	"sync"
 	"time"
 
-	"crosstalk/internal/config"
+	"crosstalk/internal/base/config"
+	"crosstalk/internal/base/wait"
 	"crosstalk/store"
 )
 
@@ -48,30 +49,22 @@ func (k *Keeper) Run(ctx context.Context) error {
 	// Each kind of chore has its own loop, so that a long pack holds up nothing else.
 	for _, list := range []func(*config.Config) []chore{k.checkpointChores, k.reportChores, k.retentionChores} {
 		due := timetable{}
-		wg.Go(func() { repeat(ctx, func() { k.doChores(ctx, list(k.config()), due, time.Now()) }) })
+		wg.Go(func() {
+			for range wait.Ticks(ctx, tick) {
+				k.doChores(ctx, list(k.config()), due, time.Now())
+			}
+		})
 	}
 	var complained time.Time
-	repeat(ctx, func() {
+	for range wait.Ticks(ctx, tick) {
 		if err := k.store.Sequence(ctx); err != nil && ctx.Err() == nil && time.Since(complained) > complainEvery {
 			k.log.Error("records wait for the ledger", "error", err)
 			complained = time.Now()
 		}
-	})
+	}
 	wg.Wait()
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastCall)
 	defer cancel()
 	_ = k.store.Sequence(ctx) // What is left stays queued for the next start.
 	return nil
-}
-
-func repeat(ctx context.Context, work func()) {
-	ticker := time.NewTicker(tick)
-	defer ticker.Stop()
-	for ctx.Err() == nil {
-		work()
-		select {
-		case <-ticker.C:
-		case <-ctx.Done():
-		}
-	}
 }

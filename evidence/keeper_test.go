@@ -16,8 +16,8 @@ import (
 	"time"
 
 	"crosstalk/canary"
-	"crosstalk/internal/config"
-	"crosstalk/internal/teststore"
+	"crosstalk/internal/base/config"
+	"crosstalk/internal/testkit/teststore"
 )
 
 func (x *site) keeper(cfg *config.Config, log io.Writer) *Keeper {

@@ -15,7 +15,7 @@ import (
 
 	"crosstalk/evidence/ledger"
 	"crosstalk/evidence/summary"
-	"crosstalk/internal/version"
+	"crosstalk/internal/base/version"
 )
 
 // The files of a pack, besides the tables of its records.

@@ -14,7 +14,7 @@ import (
 	"crosstalk/evidence/document"
 	"crosstalk/evidence/ledger"
 	"crosstalk/evidence/summary"
-	"crosstalk/internal/teststore"
+	"crosstalk/internal/testkit/teststore"
 	"crosstalk/store"
 )
 

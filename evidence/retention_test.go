@@ -10,8 +10,8 @@ import (
 
 	"crosstalk/canary/marker"
 	"crosstalk/evidence/summary"
-	"crosstalk/internal/keys"
-	"crosstalk/internal/teststore"
+	"crosstalk/internal/base/keys"
+	"crosstalk/internal/testkit/teststore"
 	"crosstalk/store"
 )
 

@@ -8,7 +8,7 @@ import (
 	"crosstalk/canary"
 	"crosstalk/evidence/summary"
 	"crosstalk/internal/sim"
-	"crosstalk/internal/testbed"
+	"crosstalk/internal/testkit/testbed"
 )
 
 // cacheUnreported hides a reply's count of cached tokens.

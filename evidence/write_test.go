@@ -14,7 +14,7 @@ import (
 
 	"crosstalk/canary"
 	"crosstalk/evidence/summary"
-	"crosstalk/internal/teststore"
+	"crosstalk/internal/testkit/teststore"
 	"crosstalk/store"
 )
 

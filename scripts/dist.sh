@@ -60,7 +60,7 @@ for platform in "$@"; do
   mkdir "$stage/$name"
   (
     export CGO_ENABLED=0 GOOS=${platform%/*} GOARCH=${platform#*/}
-    go build -trimpath -ldflags "-s -w -X crosstalk/internal/version.release=$version" -o "$stage/$name/" ./cmd/crosstalk
+    go build -trimpath -ldflags "-s -w -X crosstalk/internal/base/version.release=$version" -o "$stage/$name/" ./cmd/crosstalk
     licences "$stage/$name/licences"
   )
   for item in README.md LICENSE docs deploy; do

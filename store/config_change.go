@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"crosstalk/canary"
-	"crosstalk/internal/change"
+	"crosstalk/internal/base/change"
 )
 
 // RecordSettings is RecordSettingsVia where it is not known how they arrived.

@@ -7,7 +7,7 @@ import (
 
 	"crosstalk/canary"
 	"crosstalk/canary/schedule"
-	"crosstalk/internal/teststore"
+	"crosstalk/internal/testkit/teststore"
 	"crosstalk/store"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"crosstalk/canary"
 	"crosstalk/canary/marker"
-	"crosstalk/internal/teststore"
+	"crosstalk/internal/testkit/teststore"
 	"crosstalk/store"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"crosstalk/canary"
 	"crosstalk/canary/marker"
-	"crosstalk/internal/keys"
+	"crosstalk/internal/base/keys"
 )
 
 // ErrWrongSecretKey means that the database was made with another secret key.

@@ -6,8 +6,8 @@ import (
 	"sync"
 	"testing"
 
-	"crosstalk/internal/keys"
-	"crosstalk/internal/teststore"
+	"crosstalk/internal/base/keys"
+	"crosstalk/internal/testkit/teststore"
 	"crosstalk/store"
 )
 

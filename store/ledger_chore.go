@@ -4,7 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
+
+	"crosstalk/internal/base/wait"
 )
 
 // ChoreDone returns the last slot of a scheduled chore that any replica finished.
@@ -32,24 +35,23 @@ func (s *Store) DoChore(ctx context.Context, name string, done, slot time.Time, 
 	if err != nil || !ours {
 		return false, err
 	}
-	result := make(chan error, 1)
-	go func() { result <- work(ctx) }()
-	renew := time.NewTicker(choreLease / 4)
-	defer renew.Stop()
-	for {
-		select {
-		case now := <-renew.C:
+	working, finished := context.WithCancel(context.WithoutCancel(ctx))
+	var renewing sync.WaitGroup
+	renewing.Go(func() {
+		for range wait.Ticks(working, choreLease/4) {
 			// If this keeps failing, the work's own queries do too.
-			_, _ = s.db.ExecContext(ctx, `UPDATE ledger_chores SET leased_until = $2 WHERE name = $1`, name, micros(now.Add(choreLease)))
-		case failure := <-result:
-			if failure != nil {
-				slot = done
-			}
-			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), connectTimeout)
-			defer cancel()
-			_, err := s.db.ExecContext(ctx, `UPDATE ledger_chores SET done_at = $3, leased_until = 0 WHERE name = $1 AND done_at = $2`,
-				name, micros(done), micros(slot))
-			return true, errors.Join(failure, err)
+			_, _ = s.db.ExecContext(ctx, `UPDATE ledger_chores SET leased_until = $2 WHERE name = $1`, name, micros(time.Now().Add(choreLease)))
 		}
+	})
+	failure := work(ctx)
+	finished()
+	renewing.Wait()
+	if failure != nil {
+		slot = done
 	}
+	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), connectTimeout)
+	defer cancel()
+	_, err = s.db.ExecContext(last, `UPDATE ledger_chores SET done_at = $3, leased_until = 0 WHERE name = $1 AND done_at = $2`,
+		name, micros(done), micros(slot))
+	return true, errors.Join(failure, err)
 }

@@ -4,7 +4,7 @@ import (
 	"os"
 	"testing"
 
-	"crosstalk/internal/testpg"
+	"crosstalk/internal/testkit/testpg"
 )
 
 func TestMain(m *testing.M) { os.Exit(testpg.Main(m)) }

@@ -12,7 +12,7 @@ import (
 
 	"crosstalk/canary"
 	"crosstalk/evidence/ledger"
-	"crosstalk/internal/keys"
+	"crosstalk/internal/base/keys"
 )
 
 // Reset is what ResetKeys did.

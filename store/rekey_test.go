@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"crosstalk/internal/teststore"
+	"crosstalk/internal/testkit/teststore"
 	"crosstalk/store"
 )
 

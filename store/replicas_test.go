@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"crosstalk/canary"
-	"crosstalk/internal/testpg"
-	"crosstalk/internal/teststore"
+	"crosstalk/internal/testkit/testpg"
+	"crosstalk/internal/testkit/teststore"
 	"crosstalk/store"
 )
 

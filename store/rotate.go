@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"crosstalk/canary"
-	"crosstalk/internal/keys"
+	"crosstalk/internal/base/keys"
 )
 
 // RotateSecret wraps the stored keys under a new secret key. The keys themselves

@@ -20,7 +20,7 @@ import (
 
 	"crosstalk/canary"
 	"crosstalk/canary/marker"
-	"crosstalk/internal/keys"
+	"crosstalk/internal/base/keys"
 )
 
 // ErrNotFound means that there is no such row.

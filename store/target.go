@@ -12,7 +12,7 @@ import (
 
 	"crosstalk/canary"
 	"crosstalk/canary/schedule"
-	"crosstalk/internal/change"
+	"crosstalk/internal/base/change"
 )
 
 // SnapshotID names a config by the SHA-256 of its JSON, which holds no secret.

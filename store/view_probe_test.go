@@ -8,7 +8,7 @@ import (
 
 	"crosstalk/canary"
 	"crosstalk/canary/marker"
-	"crosstalk/internal/teststore"
+	"crosstalk/internal/testkit/teststore"
 	"crosstalk/store"
 )
 

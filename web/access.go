@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"crosstalk/internal/config"
+	"crosstalk/internal/base/config"
 )
 
 // Two needs of a route that are below every role.

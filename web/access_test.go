@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"crosstalk/internal/config"
-	"crosstalk/internal/teststore"
+	"crosstalk/internal/base/config"
+	"crosstalk/internal/testkit/teststore"
 	"crosstalk/store"
 )
 

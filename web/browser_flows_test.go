@@ -10,8 +10,8 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"crosstalk/canary"
-	"crosstalk/internal/config"
-	"crosstalk/internal/teststore"
+	"crosstalk/internal/base/config"
+	"crosstalk/internal/testkit/teststore"
 	"crosstalk/store"
 	"crosstalk/web"
 )

@@ -16,10 +16,10 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"crosstalk/internal/config"
-	"crosstalk/internal/service"
+	"crosstalk/internal/app/service"
+	"crosstalk/internal/base/config"
 	"crosstalk/internal/sim"
-	"crosstalk/internal/teststore"
+	"crosstalk/internal/testkit/teststore"
 	"crosstalk/store"
 )
 

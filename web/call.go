@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"crosstalk/internal/config"
+	"crosstalk/internal/base/config"
 	"crosstalk/store"
 )
 

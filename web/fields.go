@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"crosstalk/canary"
-	"crosstalk/internal/config"
+	"crosstalk/internal/base/config"
 )
 
 // field is a struct's field as JSON and forms know it.

@@ -9,9 +9,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/dustin/go-humanize"
-
 	"crosstalk/canary"
+	"crosstalk/internal/base/prose"
 	"crosstalk/web/chart"
 )
 
@@ -22,9 +21,9 @@ func templateFuncs() template.FuncMap {
 		"latency":   chart.FormatDuration,
 		"words":     words,
 		"title":     func(v any) string { return capitalise(words(v)) },
-		"count":     count,
+		"count":     func(n any, noun string) string { return prose.Count(reflect.ValueOf(n).Int(), noun) },
 		"tokens":    func(n any) string { return canary.FormatTokens(reflect.ValueOf(n).Int()) },
-		"number":    func(n any) string { return humanize.Comma(reflect.ValueOf(n).Int()) },
+		"number":    func(n any) string { return prose.Number(reflect.ValueOf(n).Int()) },
 		"ago":       func(t time.Time) string { return span(time.Since(t)) },
 		"verdicts":  canary.Verdicts,
 		"kinds":     canary.Kinds,
@@ -59,15 +58,6 @@ func words(identifier any) string {
 }
 
 var wordSpacer = strings.NewReplacer("cross_", "cross-", "follow_up", "follow-up", "catch_up", "catch-up", "_", " ")
-
-// count writes a number with its noun: "1 probe", "1,200 probes".
-func count(n any, noun string) string {
-	value := reflect.ValueOf(n).Int()
-	if value != 1 {
-		noun += "s"
-	}
-	return humanize.Comma(value) + " " + noun
-}
 
 func capitalise(s string) string {
 	first, size := utf8.DecodeRuneInString(s)

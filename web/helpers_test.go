@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"crosstalk/canary"
-	"crosstalk/internal/config"
-	"crosstalk/internal/testpg"
-	"crosstalk/internal/teststore"
+	"crosstalk/internal/base/config"
+	"crosstalk/internal/testkit/testpg"
+	"crosstalk/internal/testkit/teststore"
 	"crosstalk/store"
 )
 

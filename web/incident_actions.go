@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"crosstalk/canary"
+	"crosstalk/internal/base/prose"
 	"crosstalk/store"
 )
 
@@ -64,7 +65,7 @@ func (a incidentAction) twinsLeft(c *call, actedOn ...canary.Incident) string {
 	if len(left) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("This left out %s: %s.", count(len(left), "twin"), firstFew(left))
+	return fmt.Sprintf("This left out %s: %s.", prose.Count(len(left), "twin"), firstFew(left))
 }
 
 var acknowledging = incidentAction{"Acknowledged %s.", (*call).acknowledge, func(i incidentStatus) bool { return i.State == canary.IncidentOpen }}

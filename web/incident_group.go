@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"crosstalk/canary"
+	"crosstalk/internal/base/prose"
 	"crosstalk/store"
 )
 
@@ -64,7 +65,7 @@ func (t tally) Verdict() canary.Verdict { return t.Kinds[0].Verdict() }
 
 // Title says what is wrong, and where.
 func (t tally) Title() string {
-	where := count(len(t.Targets), "target")
+	where := prose.Count(len(t.Targets), "target")
 	if len(t.Targets) == 1 {
 		where = t.Targets[0]
 	}
@@ -73,7 +74,7 @@ func (t tally) Title() string {
 
 // Extent names the kinds and the first of the targets.
 func (t tally) Extent() string {
-	return fmt.Sprintf("%s: %s. On %s.", count(t.Unresolved(), "unresolved incident"), words(firstFew(texts(t.Kinds))), firstFew(t.Targets))
+	return fmt.Sprintf("%s: %s. On %s.", prose.Count(t.Unresolved(), "unresolved incident"), words(firstFew(texts(t.Kinds))), firstFew(t.Targets))
 }
 
 // firstFew lists no more names than fit a line.

@@ -4,7 +4,7 @@ import (
 	"log/slog"
 	"net/http"
 
-	"crosstalk/internal/config"
+	"crosstalk/internal/base/config"
 	"crosstalk/store"
 )
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"crosstalk/canary"
+	"crosstalk/internal/base/prose"
 )
 
 // result is how an action on many went for one of them.
@@ -65,13 +66,13 @@ func (c *call) actOnEach(items []item, noun, summary string, act func(c *call, i
 		}
 		counts[x.Result]++
 	}
-	parts := []string{fmt.Sprintf(summary, count(counts[done], noun))}
+	parts := []string{fmt.Sprintf(summary, prose.Count(counts[done], noun))}
 	if counts[done] == 0 {
 		parts[0] = "Nothing changed."
 	}
 	for _, r := range []result{unchanged, refused, failed} {
 		if counts[r] > 0 {
-			parts = append(parts, fmt.Sprintf("%s: %s.", capitalise(strings.Replace(string(r), "unchanged", "already so", 1)), count(counts[r], noun)))
+			parts = append(parts, fmt.Sprintf("%s: %s.", capitalise(strings.Replace(string(r), "unchanged", "already so", 1)), prose.Count(counts[r], noun)))
 		}
 	}
 	return manyReceipt{receipt: receipt{counts[done] > 0, strings.Join(parts, " ")}, Complete: counts[refused]+counts[failed] == 0, Items: items}

@@ -8,7 +8,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"crosstalk/canary"
-	"crosstalk/internal/version"
+	"crosstalk/internal/base/version"
 	"crosstalk/store"
 )
 

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"crosstalk/canary"
-	"crosstalk/internal/teststore"
+	"crosstalk/internal/testkit/teststore"
 	"crosstalk/store"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"crosstalk/canary"
 	"crosstalk/canary/prompt"
-	"crosstalk/internal/version"
+	"crosstalk/internal/base/version"
 	"crosstalk/store"
 )
 

@@ -3,7 +3,7 @@ package web
 import (
 	"net/http"
 
-	"crosstalk/internal/config"
+	"crosstalk/internal/base/config"
 )
 
 // pages lists what a viewer's browser can open.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"crosstalk/canary"
+	"crosstalk/internal/base/prose"
 	"crosstalk/store"
 	"crosstalk/web/chart"
 )
@@ -140,7 +141,7 @@ func (p overviewPage) Headline() string {
 	case l.Verdict == canary.Pass && p.Unresolved.Total > 0 && p.Unresolved.Worst[0].Kind.Verdict() == canary.Leak:
 		return "Passing again, with a leak still unresolved"
 	case l.Verdict == canary.Pass:
-		return "No leak seen on " + count(n, "target")
+		return "No leak seen on " + prose.Count(n, "target")
 	}
 	verb := "are"
 	if n == 1 {
@@ -148,9 +149,9 @@ func (p overviewPage) Headline() string {
 	}
 	state := map[canary.Verdict]string{canary.Leak: "leaking", canary.Suspect: "suspect", canary.Blind: "blind"}[l.Verdict]
 	if n == total {
-		return fmt.Sprintf("%s %s %s", count(n, "target"), verb, state)
+		return fmt.Sprintf("%s %s %s", prose.Count(n, "target"), verb, state)
 	}
-	return fmt.Sprintf("%d of %s %s %s", n, count(total, "target"), verb, state)
+	return fmt.Sprintf("%d of %s %s %s", n, prose.Count(total, "target"), verb, state)
 }
 
 const targetsPerPage = 50

@@ -13,8 +13,8 @@ import (
 	"crosstalk/canary"
 	"crosstalk/canary/marker"
 	"crosstalk/canary/prompt"
-	"crosstalk/internal/config"
-	"crosstalk/internal/teststore"
+	"crosstalk/internal/base/config"
+	"crosstalk/internal/testkit/teststore"
 	"crosstalk/store"
 )
 

@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"crosstalk/canary"
-	"crosstalk/internal/version"
+	"crosstalk/internal/base/version"
 )
 
 //go:embed all:templates assets

@@ -4,7 +4,7 @@ import (
 	"net/http"
 	"reflect"
 
-	"crosstalk/internal/config"
+	"crosstalk/internal/base/config"
 )
 
 const apiPrefix = "/api/v1"

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"crosstalk/internal/config"
+	"crosstalk/internal/base/config"
 )
 
 const sessionCookie = "crosstalk_session"

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"crosstalk/canary"
+	"crosstalk/internal/base/prose"
 )
 
 // targetDetail is all that is known of a target now.
@@ -51,7 +52,7 @@ func (f followUpStatus) String() string {
 		what = "retest"
 	}
 	return fmt.Sprintf("A %s of %s is under way (%s), with %s so far.",
-		what, words(f.Kind), canary.KeyOf(f.Scenario, f.Band), count(f.Trials, "trial"))
+		what, words(f.Kind), canary.KeyOf(f.Scenario, f.Band), prose.Count(f.Trials, "trial"))
 }
 
 // partyStatus is a tenant or a backend.

@@ -14,7 +14,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"crosstalk/internal/config"
+	"crosstalk/internal/base/config"
 	"crosstalk/store"
 )
 

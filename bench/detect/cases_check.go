@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"crosstalk/canary"
-	"crosstalk/internal/round"
+	"crosstalk/internal/app/round"
 	"crosstalk/internal/sim"
-	"crosstalk/internal/testbed"
+	"crosstalk/internal/testkit/testbed"
 )
 
 // checked is one whole check.

@@ -8,7 +8,7 @@ import (
 
 	"crosstalk/canary"
 	"crosstalk/internal/sim"
-	"crosstalk/internal/testbed"
+	"crosstalk/internal/testkit/testbed"
 )
 
 // hourly thins the short rounds, where a case lasts days and only long prompts meet it.

@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"crosstalk/canary"
-	"crosstalk/internal/round"
+	"crosstalk/internal/app/round"
 	"crosstalk/internal/sim"
-	"crosstalk/internal/testbed"
+	"crosstalk/internal/testkit/testbed"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 
 	"crosstalk/canary"
 	"crosstalk/internal/sim"
-	"crosstalk/internal/testbed"
+	"crosstalk/internal/testkit/testbed"
 )
 
 // faultWindow keeps thousands of runs affordable. The Cloudflare part uses the

@@ -13,9 +13,9 @@ import (
 	"crosstalk/canary"
 	"crosstalk/canary/marker"
 	"crosstalk/canary/prompt"
-	"crosstalk/internal/keys"
+	"crosstalk/internal/base/keys"
 	"crosstalk/internal/sim"
-	"crosstalk/internal/testbed"
+	"crosstalk/internal/testkit/testbed"
 )
 
 // healthyReplies scans replies of a model that often miscopies, refuses and

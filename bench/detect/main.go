@@ -15,7 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"crosstalk/internal/sim"
-	"crosstalk/internal/testbed"
+	"crosstalk/internal/testkit/testbed"
 	"crosstalk/store"
 )
 

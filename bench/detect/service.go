@@ -7,7 +7,7 @@ import (
 
 	"crosstalk/canary"
 	"crosstalk/internal/sim"
-	"crosstalk/internal/testbed"
+	"crosstalk/internal/testkit/testbed"
 	"crosstalk/store"
 )
 

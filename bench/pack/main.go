@@ -20,8 +20,8 @@ import (
 	"time"
 
 	"crosstalk/canary"
-	"crosstalk/internal/config"
-	"crosstalk/internal/testpg"
+	"crosstalk/internal/base/config"
+	"crosstalk/internal/testkit/testpg"
 	"crosstalk/store"
 )
 

@@ -6,8 +6,8 @@ import (
 
 	"crosstalk/canary"
 	"crosstalk/canary/endpoint"
-	"crosstalk/internal/config"
-	"crosstalk/internal/round"
+	"crosstalk/internal/app/round"
+	"crosstalk/internal/base/config"
 	"crosstalk/store"
 )
 

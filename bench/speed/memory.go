@@ -6,6 +6,8 @@ import (
 	"os"
 	"os/exec"
 	"time"
+
+	"crosstalk/internal/base/wait"
 )
 
 const (
@@ -33,8 +35,8 @@ func (s *stage) memory(ctx context.Context) error {
 		return err
 	}
 	defer stop(server)
-	if err := pause(ctx, 15*time.Second); err != nil {
-		return err
+	if !wait.Sleep(ctx, 15*time.Second) {
+		return ctx.Err()
 	}
 	pid := server.Process.Pid
 	fmt.Printf("\nIdle after its first rounds, `serve` holds %.0f MB, of which %.0f MB are the program's own file.\n", megabytes(pid, "VmRSS"), megabytes(pid, "RssFile"))
@@ -68,8 +70,8 @@ func (s *stage) soakMemory(ctx context.Context) error {
 	defer stop(server)
 	var held []float64
 	for range samples {
-		if err := pause(ctx, s.soak/samples); err != nil {
-			return err
+		if !wait.Sleep(ctx, s.soak/samples) {
+			return ctx.Err()
 		}
 		for _, path := range []string{"/", "/targets/t0", "/metrics"} {
 			if _, err := fetch(pageClient, c.url+path); err != nil {

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"net/http"
 	"time"
+
+	"crosstalk/internal/base/wait"
 )
 
 var pageClient = &http.Client{Timeout: time.Minute}
@@ -56,7 +58,8 @@ func (s *stage) pages(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		err = pause(ctx, 5*time.Second)
+		wait.Sleep(ctx, 5*time.Second)
+		err = ctx.Err()
 		for i := 0; i < len(pagePaths) && err == nil; i++ {
 			path := pagePaths[i]
 			if path == "/probes/1000" {

@@ -7,6 +7,8 @@ import (
 	"os/exec"
 	"strings"
 	"time"
+
+	"crosstalk/internal/base/wait"
 )
 
 // settle is how long a server runs before it is measured, and after.
@@ -62,7 +64,8 @@ func (f *servedFleet) run(ctx context.Context, d time.Duration) (rate float64, e
 	}
 	from := time.Now().Add(settle)
 	var waiting int
-	if err = pause(ctx, settle+d+settle); err == nil {
+	wait.Sleep(ctx, settle+d+settle)
+	if err = ctx.Err(); err == nil {
 		err = f.db.QueryRowContext(ctx, `SELECT count(*) FROM ledger_queue`).Scan(&waiting)
 	}
 	if stop(server); err != nil {

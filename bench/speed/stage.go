@@ -16,7 +16,8 @@ import (
 	"syscall"
 	"time"
 
-	"crosstalk/internal/testpg"
+	"crosstalk/internal/base/wait"
+	"crosstalk/internal/testkit/testpg"
 	"crosstalk/store"
 )
 
@@ -156,20 +157,11 @@ func until(ctx context.Context, limit time.Duration, done func() bool) error {
 		if time.Now().After(deadline) {
 			return fmt.Errorf("gave up waiting after %s", limit)
 		}
-		if err := pause(ctx, 200*time.Millisecond); err != nil {
-			return err
+		if !wait.Sleep(ctx, 200*time.Millisecond) {
+			return ctx.Err()
 		}
 	}
 	return nil
-}
-
-func pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }
 
 func fetch(client *http.Client, url string) ([]byte, error) {

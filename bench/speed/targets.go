@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"time"
+
+	"crosstalk/internal/base/wait"
 )
 
 // manyTargets watches how late scheduled rounds start, at five times the default
@@ -28,8 +30,8 @@ func (s *stage) manyTargets(ctx context.Context) error {
 		return err
 	}
 	from := time.Now()
-	if err := pause(ctx, s.punctual+5*time.Second); err != nil {
-		return err
+	if !wait.Sleep(ctx, s.punctual+5*time.Second) {
+		return ctx.Err()
 	}
 	var rounds, unrun int
 	var median, p99, worst float64

@@ -16,6 +16,7 @@ import (
 	"github.com/google/uuid"
 
 	"crosstalk/canary"
+	"crosstalk/internal/base/wait"
 )
 
 const (
@@ -260,10 +261,7 @@ func (e *errand) remove(ctx context.Context, step canary.AppStep) (canary.Receip
 		if gone || try == cleanUpTries || reply.Status != canary.Throttled && reply.Status != canary.ServerError {
 			return reply.Receipt, gone
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(max(reply.RetryAfter, time.Duration(try)*100*time.Millisecond)):
-		}
+		wait.Sleep(ctx, max(reply.RetryAfter, time.Duration(try)*100*time.Millisecond))
 	}
 }
 

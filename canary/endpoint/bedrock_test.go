@@ -183,7 +183,7 @@ func TestAModelWithoutACacheIsAskedWithoutACachePoint(t *testing.T) {
 func TestAFilteredReplyIsRefusedOnEveryCloud(t *testing.T) {
 	t.Parallel()
 	for _, api := range []canary.API{canary.Bedrock, canary.VertexGemini, canary.VertexAnthropic} {
-		c := simClient(t, api, sim.Config{Faults: []sim.Fault{sim.OutputFilter}, FilterRate: 1})
+		c := simClient(t, api, sim.Config{Faults: []sim.Fault{sim.OutputFilter}, Tuning: sim.Tuning{FilterRate: 1}})
 		for _, stream := range []bool{false, true} {
 			if r := c.Send(t.Context(), probe(500, canary.Delivery{Stream: stream})); r.Status != canary.Answered || !r.Refused {
 				t.Errorf("%s, stream=%t: %+v, refused %t", api, stream, r.Receipt, r.Refused)

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"crosstalk/canary"
-	"crosstalk/internal/credential"
+	"crosstalk/internal/base/credential"
 )
 
 // call is a request as a format words it, in nobody's name yet.

@@ -13,7 +13,7 @@ import (
 	"sync/atomic"
 
 	"crosstalk/canary"
-	"crosstalk/internal/credential"
+	"crosstalk/internal/base/credential"
 )
 
 // Client talks to one target. It is safe for concurrent use.

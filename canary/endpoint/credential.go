@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"crosstalk/canary"
-	"crosstalk/internal/credential"
+	"crosstalk/internal/base/credential"
 )
 
 // openCredentials prepares those of the tenants that have no static key.

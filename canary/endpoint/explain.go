@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"crosstalk/canary"
-	"crosstalk/internal/credential"
+	"crosstalk/internal/base/credential"
 )
 
 // Explain says in one sentence how a request ended and what to do about it. It

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"crosstalk/canary"
-	"crosstalk/internal/outbound"
+	"crosstalk/internal/base/outbound"
 )
 
 var errEncoding = errors.New("the body is not in the encoding it names")

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"crosstalk/canary"
-	"crosstalk/internal/outbound"
+	"crosstalk/internal/base/outbound"
 )
 
 // ending is how a request ended, in a Receipt's words. The zero value means that

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"crosstalk/canary"
-	"crosstalk/internal/outbound"
+	"crosstalk/internal/base/outbound"
 )
 
 // newTransport builds the connection pool for a target. It speaks HTTP/1.1 only:

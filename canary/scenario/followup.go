@@ -71,7 +71,7 @@ func (r *Run) alone(ctx context.Context, steps []Step) {
 	}
 	spacer := r.step(canary.Ladder, canary.ShortestTokens)
 	spacer.Purpose, spacer.Role = canary.ToStir, canary.AsSpacer
-	slices.SortFunc(steps, func(a, b Step) int { return a.Tokens - b.Tokens })
+	shortestFirst(steps)
 	r.inTurn(ctx, append([]Step{spacer}, steps...)...)
 }
 

@@ -78,7 +78,7 @@ func (r *Run) shortLadder(ctx context.Context) {
 	}
 	// Other answers are held against these, so they go shortest first: a short prompt
 	// after a long one is itself a way to find faults. The control that follows is one.
-	slices.SortStableFunc(steps, func(a, b Step) int { return a.Tokens - b.Tokens })
+	shortestFirst(steps)
 	for i := range r.Target.Backends {
 		s := r.step(canary.Ladder, r.rungIn(canary.Bands(r.State.Window)[0], i))
 		s.Backend = &r.Target.Backends[i]
@@ -110,4 +110,8 @@ func (r *Run) rung(ctx context.Context, band canary.Band) {
 	// way from this round's probe at the edge.
 	s.Delivery.Stream = band.High < r.State.Window && r.Rand.IntN(4) > 0 || band.High == r.State.Window && !r.edgeStreams()
 	r.climb(ctx, s)
+}
+
+func shortestFirst(steps []Step) {
+	slices.SortStableFunc(steps, func(a, b Step) int { return a.Tokens - b.Tokens })
 }

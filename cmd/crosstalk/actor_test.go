@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"crosstalk/canary"
-	"crosstalk/internal/teststore"
+	"crosstalk/internal/testkit/teststore"
 )
 
 func TestActionUnderSudoIsRecordedAsItsCallers(t *testing.T) {

@@ -14,8 +14,8 @@ import (
 	"crosstalk/canary"
 	"crosstalk/canary/scenario"
 	"crosstalk/evidence"
-	"crosstalk/internal/config"
-	"crosstalk/internal/round"
+	"crosstalk/internal/app/round"
+	"crosstalk/internal/base/config"
 	"crosstalk/store"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"crosstalk/canary"
 	"crosstalk/internal/sim"
-	"crosstalk/internal/teststore"
+	"crosstalk/internal/testkit/teststore"
 )
 
 func TestCheckHonoursDeclaredAcceptances(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"fmt"
 
 	"crosstalk/canary"
-	"crosstalk/internal/round"
+	"crosstalk/internal/app/round"
 )
 
 type jsonResult struct {

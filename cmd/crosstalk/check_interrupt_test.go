@@ -11,7 +11,7 @@ import (
 
 	"crosstalk/canary"
 	"crosstalk/internal/sim"
-	"crosstalk/internal/teststore"
+	"crosstalk/internal/testkit/teststore"
 )
 
 // interruptedCheck runs a check, and interrupts it two requests after its progress

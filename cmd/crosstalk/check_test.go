@@ -14,9 +14,9 @@ import (
 	"testing"
 
 	"crosstalk/canary"
-	"crosstalk/internal/keys"
+	"crosstalk/internal/base/keys"
 	"crosstalk/internal/sim"
-	"crosstalk/internal/teststore"
+	"crosstalk/internal/testkit/teststore"
 	"crosstalk/store"
 )
 

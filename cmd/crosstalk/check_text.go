@@ -11,7 +11,8 @@ import (
 	"time"
 
 	"crosstalk/canary"
-	"crosstalk/internal/round"
+	"crosstalk/internal/app/round"
+	"crosstalk/internal/base/prose"
 )
 
 // cellRow is one scenario and band of a check.
@@ -111,7 +112,7 @@ func writeTable(out io.Writer, r *round.Report) {
 			reason += " The findings above are accepted, and left out of this verdict."
 		}
 	}
-	fmt.Fprintf(out, "\n%s (%s, %s)\n%s\n", strings.ToUpper(string(r.Verdict)), counted(probes, "probe"), cost, reason)
+	fmt.Fprintf(out, "\n%s (%s, %s)\n%s\n", strings.ToUpper(string(r.Verdict)), prose.Count(probes, "probe"), cost, reason)
 }
 
 func writeCells(out io.Writer, rows []cellRow) {

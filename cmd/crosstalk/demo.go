@@ -12,8 +12,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"crosstalk/internal/config"
-	"crosstalk/internal/service"
+	"crosstalk/internal/app/service"
+	"crosstalk/internal/base/config"
 	"crosstalk/internal/sim"
 	"crosstalk/store"
 )

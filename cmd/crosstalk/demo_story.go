@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"crosstalk/canary"
+	"crosstalk/internal/base/wait"
 	"crosstalk/internal/sim"
 	"crosstalk/store"
 )
@@ -31,14 +32,12 @@ type demoStory struct {
 func (d *demoStory) tell(ctx context.Context, faultAfter time.Duration) {
 	d.start, d.told = time.Now(), map[int64]canary.Incident{}
 	await := func(done func() bool) bool {
-		for d.announce(ctx); !done(); d.announce(ctx) {
-			select {
-			case <-ctx.Done():
-				return false
-			case <-time.After(200 * time.Millisecond):
+		for range wait.Ticks(ctx, 200*time.Millisecond) {
+			if d.announce(ctx); done() {
+				return true
 			}
 		}
-		return true
+		return false
 	}
 	var verdict canary.Verdict
 	judged := func() bool {

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"crosstalk/internal/config"
+	"crosstalk/internal/base/config"
 	"crosstalk/store"
 )
 

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"crosstalk/internal/keys"
-	"crosstalk/internal/teststore"
+	"crosstalk/internal/base/keys"
+	"crosstalk/internal/testkit/teststore"
 	"crosstalk/store"
 )
 

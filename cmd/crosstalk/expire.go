@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"crosstalk/evidence"
-	"crosstalk/internal/config"
+	"crosstalk/internal/base/config"
 	"crosstalk/store"
 )
 

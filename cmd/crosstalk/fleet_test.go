@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"crosstalk/internal/sim"
-	"crosstalk/internal/teststore"
+	"crosstalk/internal/testkit/teststore"
 	"crosstalk/store"
 )
 

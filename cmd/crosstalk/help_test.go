@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"crosstalk/internal/version"
+	"crosstalk/internal/base/version"
 )
 
 func TestHelpAndVersionWorkAsWordsToo(t *testing.T) {

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"crosstalk/canary"
-	"crosstalk/internal/config"
-	"crosstalk/internal/setup"
+	"crosstalk/internal/app/setup"
+	"crosstalk/internal/base/config"
 )
 
 type initCommand struct {

@@ -17,8 +17,8 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"crosstalk/internal/config"
-	"crosstalk/internal/version"
+	"crosstalk/internal/base/config"
+	"crosstalk/internal/base/version"
 	"crosstalk/store"
 )
 

@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"crosstalk/internal/sim"
-	"crosstalk/internal/testpg"
-	"crosstalk/internal/teststore"
+	"crosstalk/internal/testkit/testpg"
+	"crosstalk/internal/testkit/teststore"
 	"crosstalk/store"
 )
 

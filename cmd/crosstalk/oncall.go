@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"crosstalk/alert"
-	"crosstalk/internal/config"
+	"crosstalk/internal/base/config"
 	"crosstalk/store"
 )
 

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"crosstalk/canary"
-	"crosstalk/internal/teststore"
+	"crosstalk/internal/testkit/teststore"
 	"crosstalk/store"
 )
 

@@ -16,9 +16,10 @@ import (
 	"crosstalk/canary"
 	"crosstalk/canary/scenario"
 	"crosstalk/canary/schedule"
-	"crosstalk/internal/config"
-	"crosstalk/internal/discovery"
-	"crosstalk/internal/round"
+	"crosstalk/internal/app/discovery"
+	"crosstalk/internal/app/round"
+	"crosstalk/internal/base/config"
+	"crosstalk/internal/base/prose"
 )
 
 type planCommand struct {
@@ -74,7 +75,7 @@ func writePlan(out io.Writer, p *schedule.Plan, warnings []string) {
 		}
 		return canary.FormatTokens(s.Tokens)
 	}
-	fmt.Fprintf(out, "%s: %s, window of %s tokens, %s\n\n", t.Name, t.Subject(), canary.FormatTokens(p.Window), counted(len(t.Tenants), "tenant"))
+	fmt.Fprintf(out, "%s: %s, window of %s tokens, %s\n\n", t.Name, t.Subject(), canary.FormatTokens(p.Window), prose.Count(len(t.Tenants), "tenant"))
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "  ROUND\tSCHEDULE\tPROBES\tTOKENS A ROUND\tTOKENS A DAY")
 	for _, line := range p.Lines {
@@ -88,7 +89,7 @@ func writePlan(out io.Writer, p *schedule.Plan, warnings []string) {
 	_ = table.Flush() // It writes to a buffer.
 
 	if n := t.Application.RequestsAround(); n > 0 {
-		fmt.Fprintf(out, "  Each probe takes %s to set up and clean up.\n", counted(n, "more request"))
+		fmt.Fprintf(out, "  Each probe takes %s to set up and clean up.\n", prose.Count(n, "more request"))
 	}
 	switch {
 	case !budget.Declared():
@@ -168,7 +169,7 @@ func pageDelay(p *schedule.Plan) string {
 	case days == 0:
 		return "pages on the day of its first bad reply"
 	default:
-		return fmt.Sprintf("pages up to %s after its first bad reply, as the trials wait for the budget", counted(days, "day"))
+		return fmt.Sprintf("pages up to %s after its first bad reply, as the trials wait for the budget", prose.Count(days, "day"))
 	}
 }
 
@@ -184,5 +185,5 @@ func spanOf(d time.Duration) string {
 			return strings.TrimSuffix(fmt.Sprintf("%.1f", float64(d)/float64(unit.size)), ".0") + " " + unit.name + "s"
 		}
 	}
-	return counted(int(d.Seconds()), "second")
+	return prose.Count(int(d.Seconds()), "second")
 }

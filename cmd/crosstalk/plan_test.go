@@ -8,7 +8,7 @@ import (
 	"crosstalk/canary"
 	"crosstalk/canary/schedule"
 	"crosstalk/internal/sim"
-	"crosstalk/internal/teststore"
+	"crosstalk/internal/testkit/teststore"
 )
 
 func TestPlanWarnsOfRatesThatShortRoundsOutrun(t *testing.T) {

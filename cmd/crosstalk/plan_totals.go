@@ -11,7 +11,8 @@ import (
 
 	"crosstalk/canary"
 	"crosstalk/canary/schedule"
-	"crosstalk/internal/config"
+	"crosstalk/internal/base/config"
+	"crosstalk/internal/base/prose"
 )
 
 // daysInMonth is the length of a month, as everywhere in a config.
@@ -73,7 +74,7 @@ func writeTotals(out io.Writer, plans []*schedule.Plan, missing int) {
 		}
 	}
 
-	fmt.Fprintf(out, "\nFleet totals: %s\n\n", counted(len(plans), "target"))
+	fmt.Fprintf(out, "\nFleet totals: %s\n\n", prose.Count(len(plans), "target"))
 	for _, note := range []struct {
 		n    int
 		text string
@@ -82,7 +83,7 @@ func writeTotals(out io.Writer, plans []*schedule.Plan, missing int) {
 		{paced, "Probed less often than scheduled, for lack of budget"}, {blind, "Blind, for lack of budget"},
 	} {
 		if note.n > 0 {
-			fmt.Fprintf(out, "  %s: %s.\n", note.text, counted(note.n, "target"))
+			fmt.Fprintf(out, "  %s: %s.\n", note.text, prose.Count(note.n, "target"))
 		}
 	}
 	if missing+unpriced+paced+blind > 0 {

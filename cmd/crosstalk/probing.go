@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"crosstalk/canary"
-	"crosstalk/internal/config"
-	"crosstalk/internal/discovery"
+	"crosstalk/internal/app/discovery"
+	"crosstalk/internal/base/config"
 	"crosstalk/store"
 )
 

@@ -8,8 +8,8 @@ import (
 
 	"crosstalk/canary"
 	"crosstalk/canary/marker"
-	"crosstalk/internal/config"
-	"crosstalk/internal/round"
+	"crosstalk/internal/app/round"
+	"crosstalk/internal/base/config"
 	"crosstalk/store"
 )
 

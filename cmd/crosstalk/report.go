@@ -13,7 +13,7 @@ import (
 
 	"crosstalk/evidence"
 	"crosstalk/evidence/document"
-	"crosstalk/internal/config"
+	"crosstalk/internal/base/config"
 	"crosstalk/store"
 )
 

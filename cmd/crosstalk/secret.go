@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"crosstalk/internal/keys"
+	"crosstalk/internal/base/keys"
 	"crosstalk/store"
 )
 

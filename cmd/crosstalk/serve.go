@@ -9,9 +9,9 @@ import (
 	"os/signal"
 	"syscall"
 
-	"crosstalk/internal/config"
-	"crosstalk/internal/service"
-	"crosstalk/internal/version"
+	"crosstalk/internal/app/service"
+	"crosstalk/internal/base/config"
+	"crosstalk/internal/base/version"
 	"crosstalk/store"
 )
 

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"crosstalk/internal/sim"
-	"crosstalk/internal/teststore"
+	"crosstalk/internal/testkit/teststore"
 	"crosstalk/store"
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"crosstalk/canary"
-	"crosstalk/internal/config"
+	"crosstalk/internal/base/config"
 	"crosstalk/web"
 )
 

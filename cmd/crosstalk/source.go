@@ -7,7 +7,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"crosstalk/internal/config"
+	"crosstalk/internal/base/config"
 )
 
 // source is a config file, or flags that describe one target without one.

@@ -8,8 +8,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"crosstalk/internal/config"
-	"crosstalk/internal/discovery"
+	"crosstalk/internal/app/discovery"
+	"crosstalk/internal/base/config"
 	"crosstalk/store"
 )
 

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"crosstalk/internal/sim"
-	"crosstalk/internal/teststore"
+	"crosstalk/internal/testkit/teststore"
 	"crosstalk/store"
 )
 

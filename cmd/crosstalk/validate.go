@@ -3,7 +3,8 @@ package main
 import (
 	"fmt"
 
-	"crosstalk/internal/config"
+	"crosstalk/internal/base/config"
+	"crosstalk/internal/base/prose"
 )
 
 type validateCommand struct {
@@ -21,17 +22,10 @@ func (c *validateCommand) Run(con *console) error {
 		return err
 	}
 	con.warn(cfg)
-	targets, more := counted(len(cfg.Targets), "target"), ""
+	targets, more := prose.Count(len(cfg.Targets), "target"), ""
 	if len(cfg.Templates) > 0 {
-		targets, more = targets+", "+counted(len(cfg.Templates), "template"), " `crosstalk plan` asks for the templates' models."
+		targets, more = targets+", "+prose.Count(len(cfg.Templates), "template"), " `crosstalk plan` asks for the templates' models."
 	}
-	fmt.Fprintf(con.out, "%s is valid: %s, %s.%s\n", c.Config, targets, counted(len(cfg.Alerts), "alert receiver"), more)
+	fmt.Fprintf(con.out, "%s is valid: %s, %s.%s\n", c.Config, targets, prose.Count(len(cfg.Alerts), "alert receiver"), more)
 	return nil
-}
-
-func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

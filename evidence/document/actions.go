@@ -7,6 +7,7 @@ import (
 	"crosstalk/canary"
 	"crosstalk/evidence/ledger"
 	"crosstalk/evidence/summary"
+	"crosstalk/internal/base/prose"
 )
 
 func ofType(events []summary.Event, t canary.EventType) []summary.Event {
@@ -81,6 +82,6 @@ func (d *Document) actions() {
 		d.add(aside("A pause stops the probes. A silence stops only the alerts. Actions that belong to an incident are in its timeline."))
 	}
 	if expiries > 0 {
-		d.add(paragraph("Retention deleted old records or reply text " + count(expiries, "time") + ". Each is in events.csv."))
+		d.add(paragraph("Retention deleted old records or reply text " + prose.Count(expiries, "time") + ". Each is in events.csv."))
 	}
 }

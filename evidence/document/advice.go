@@ -7,6 +7,7 @@ import (
 
 	"crosstalk/canary"
 	"crosstalk/evidence/summary"
+	"crosstalk/internal/base/prose"
 )
 
 // advice is how a concern is put to a reader who does not know Crosstalk.
@@ -92,7 +93,7 @@ func (d *Document) adviceInBrief() {
 		t.row(a.what(2), inBrief(a.targets), a.action)
 	}
 	if d.add(t); len(all) > mostAdvice {
-		d.add(aside("Section 2 names every target, and has " + count(len(all)-mostAdvice, "further, less urgent point") + "."))
+		d.add(aside("Section 2 names every target, and has " + prose.Count(len(all)-mostAdvice, "further, less urgent point") + "."))
 	} else if !d.opensWithEachTarget() {
 		d.add(aside("Section 2 names every target."))
 	}
@@ -116,14 +117,14 @@ func inBrief(targets []string) string {
 		n++
 	}
 	if n < len(targets) {
-		return count(len(targets), "target") + ": " + list(targets, n)
+		return prose.Count(len(targets), "target") + ": " + list(targets, n)
 	}
 	return list(targets, n)
 }
 
 func (d *Document) inFull(targets []string) string {
 	if n := len(targets); n > mostOnCover && n == len(d.src.Targets) {
-		return "All " + count(n, "target")
+		return "All " + prose.Count(n, "target")
 	}
 	return list(targets, len(targets))
 }
@@ -156,7 +157,7 @@ func troubles(codes []string, most int) string {
 		}
 	}
 	if more := len(all) - most; more > 0 {
-		all = append(all[:most], "and "+number(more)+" more")
+		all = append(all[:most], "and "+prose.Number(more)+" more")
 	}
 	return strings.Join(all, "; ")
 }

@@ -7,6 +7,7 @@ import (
 
 	"crosstalk/evidence/ledger"
 	"crosstalk/evidence/summary"
+	"crosstalk/internal/base/prose"
 )
 
 // chart is a drawing, in points from its top left corner.
@@ -106,7 +107,7 @@ func drawBars(title string, bars []bar, legend []part) chart {
 		end := stack(verdictParts(b.probes), room*scale(b.probes.Total)/scale(most), func(x, w float64, t tone) {
 			c.Boxes = append(c.Boxes, box{left + x, y, w, pitch - 3, t})
 		})
-		total := chartLabel{left + end + 4, y + 7.5, number(b.probes.Total), "start", plain}
+		total := chartLabel{left + end + 4, y + 7.5, prose.Number(b.probes.Total), "start", plain}
 		if b.probes.Total == 0 {
 			total.X, total.Text, total.Tone = left, "not tested", warning
 		}
@@ -148,7 +149,7 @@ func daysChart(t *summary.Target, scope summary.Scope) chart {
 		c.Title = fmt.Sprintf("%s: rounds per %d days", t.Name, per)
 	}
 	c.legend(left, append(parts(summary.Rounds{}), part{"Leak that day", bad, 0}, part{"Day not covered", warning, 0}))
-	c.Labels = append(c.Labels, chartLabel{left - 5, top + 6, number(most), "end", faint}, chartLabel{left - 5, top + height, "0", "end", faint})
+	c.Labels = append(c.Labels, chartLabel{left - 5, top + 6, prose.Number(most), "end", faint}, chartLabel{left - 5, top + height, "0", "end", faint})
 	c.Boxes = append(c.Boxes, box{left, top + height, width - left, 0.5, dim})
 	pitch := min(48, (width-left)/float64(len(columns)))
 	thickness, labelEvery := pitch*0.8, int(math.Ceil(62/pitch))

@@ -9,6 +9,7 @@ import (
 	"crosstalk/canary"
 	"crosstalk/evidence/ledger"
 	"crosstalk/evidence/summary"
+	"crosstalk/internal/base/prose"
 )
 
 // results holds how each result is said, worst first.
@@ -34,7 +35,7 @@ func rank(r summary.Result) int {
 // Brief gives a pack's conclusion in a line.
 func Brief(s *summary.Summary) string {
 	text := fmt.Sprintf("%s. %s (UTC): %s, %s, %s.", results[rank(s.Result)].headline, period(s.Scope),
-		count(len(s.Targets), "target"), count(s.Scheduled.Total+s.Other.Total, "round"), count(s.Probes.Total, "probe"))
+		prose.Count(len(s.Targets), "target"), prose.Count(s.Scheduled.Total+s.Other.Total, "round"), prose.Count(s.Probes.Total, "probe"))
 	if slices.ContainsFunc(s.Targets, func(t *summary.Target) bool { return t.Simulated }) {
 		text += " Simulated targets support no control."
 	}
@@ -88,7 +89,7 @@ func (d *Document) resultsTable(targets []*summary.Target) table {
 	}}
 	for _, x := range targets {
 		r := results[rank(x.Result)]
-		t.row(label(x), cell{r.short, r.tone, true}, number(x.DaysCovered())+" of "+number(d.src.Scope.Days()),
+		t.row(label(x), cell{r.short, r.tone, true}, prose.Number(x.DaysCovered())+" of "+prose.Number(d.src.Scope.Days()),
 			share(x.Scheduled.Sighted, x.Due()), x.Probes.Total, alarming(leaks(x.Totals), bad), len(x.Incidents))
 	}
 	return t
@@ -108,7 +109,7 @@ func (d *Document) roundsLine() string {
 		return "Coverage: nothing was monitored."
 	}
 	text := fmt.Sprintf("Coverage: %s of %s (%s) ran and could have seen a leak.",
-		number(s.Scheduled.Sighted), count(s.Due(), "scheduled round"), share(s.Scheduled.Sighted, s.Due()))
+		prose.Number(s.Scheduled.Sighted), prose.Count(s.Due(), "scheduled round"), share(s.Scheduled.Sighted, s.Due()))
 	var off ledger.Time // The longest that any target was without a schedule.
 	for _, t := range s.Targets {
 		var sum ledger.Time
@@ -132,7 +133,7 @@ func (d *Document) controlsLine() string {
 	if c.Caught+c.Missed == 0 {
 		return "Self-test: none was answered, so nothing shows that a leak would have been caught."
 	}
-	return fmt.Sprintf("Self-test: %s of %s caught, where a leak was planted on purpose and answered.", number(c.Caught), number(c.Caught+c.Missed))
+	return fmt.Sprintf("Self-test: %s of %s caught, where a leak was planted on purpose and answered.", prose.Number(c.Caught), prose.Number(c.Caught+c.Missed))
 }
 
 func (d *Document) incidentsLine() string {
@@ -149,7 +150,7 @@ func (d *Document) incidentsLine() string {
 	}
 	text := "Incidents: none."
 	if all > 0 {
-		text = fmt.Sprintf("Incidents: %s. Still unresolved: %s. Closed as false alarms: %s.", number(all), orNone(unresolved), orNone(falseAlarms))
+		text = fmt.Sprintf("Incidents: %s. Still unresolved: %s. Closed as false alarms: %s.", prose.Number(all), orNone(unresolved), orNone(falseAlarms))
 	}
 	return text + " Accepted risks: " + orNone(risks) + "."
 }
@@ -158,7 +159,7 @@ func orNone(n int) string {
 	if n == 0 {
 		return "none"
 	}
-	return number(n)
+	return prose.Number(n)
 }
 
 func (d *Document) objectivesLine() string {
@@ -171,7 +172,7 @@ func (d *Document) objectivesLine() string {
 	var parts []string
 	for _, result := range []string{met, missed, unmeasured} {
 		if n[result] > 0 {
-			parts = append(parts, number(n[result])+" "+strings.ToLower(result))
+			parts = append(parts, prose.Number(n[result])+" "+strings.ToLower(result))
 		}
 	}
 	return "Objectives: " + cmp.Or(list(parts, 3), "the operator declared none") + "."

@@ -11,7 +11,8 @@ import (
 
 	"crosstalk/canary"
 	"crosstalk/evidence/summary"
-	"crosstalk/internal/config"
+	"crosstalk/internal/base/config"
+	"crosstalk/internal/base/prose"
 )
 
 // targetOf reads a snapshot as far as this build can. configs.jsonl has all of it.
@@ -50,7 +51,7 @@ func (d *Document) history(configs []*summary.Config, describe func(*summary.Con
 	for i, c := range configs {
 		text := "In force from " + stamp(c.From)
 		if c.Rounds > 0 {
-			text += ", for " + count(c.Rounds, "round") + " of this period"
+			text += ", for " + prose.Count(c.Rounds, "round") + " of this period"
 		}
 		text += ". Its hash starts with " + shortHash(c.Hash) + "."
 		shown := describe(c)
@@ -101,16 +102,16 @@ func targetFacts(c *summary.Config, known []canary.Scenario) facts {
 	}
 	lengths := "As the service reports"
 	if t.ContextTokens > 0 {
-		lengths = count(t.ContextTokens, "token")
+		lengths = prose.Count(t.ContextTokens, "token")
 	}
 	if t.ExcludeAbove > 0 {
-		lengths += "; not tested above " + number(t.ExcludeAbove)
+		lengths += "; not tested above " + prose.Number(t.ExcludeAbove)
 	}
 	budget := "What the schedules need"
 	if b := t.Budget; b.Money > 0 {
 		budget = strings.TrimSpace(b.Currency+" "+strconv.FormatFloat(b.Money, 'f', -1, 64)) + " a day"
 	} else if b.Tokens > 0 {
-		budget = count(int(b.Tokens), "token") + " a day"
+		budget = prose.Count(int(b.Tokens), "token") + " a day"
 	}
 	return facts{
 		{"Model", fmt.Sprintf("%s at %s (%s)", t.Subject(), t.URL, t.API)},

@@ -8,6 +8,7 @@ import (
 
 	"crosstalk/canary"
 	"crosstalk/evidence/summary"
+	"crosstalk/internal/base/prose"
 )
 
 func (d *Document) coverage() {
@@ -72,7 +73,7 @@ func (d *Document) shortfall(t *summary.Target, s summary.Shortfall) string {
 	switch s {
 	case summary.DaysUncovered:
 		days := d.src.Scope.Days()
-		return fmt.Sprintf("On %s of %s no round could have seen a leak.", number(days-t.DaysCovered()), count(days, "day"))
+		return fmt.Sprintf("On %s of %s no round could have seen a leak.", prose.Number(days-t.DaysCovered()), prose.Count(days, "day"))
 	case summary.LowCoverage:
 		goal := "the " + percent(summary.DefaultCoverage) + " expected where no objective is declared"
 		if len(t.Objectives) > 0 && t.Objectives[0].Name == summary.Coverage {
@@ -88,14 +89,14 @@ func (d *Document) shortfall(t *summary.Target, s summary.Shortfall) string {
 	case summary.BandWrong:
 		return "At these lengths the service answered, but never correctly: " + list(bandNames(t, (*summary.Band).OnlyWrong), 30) + "."
 	case summary.ControlMissed:
-		return count(t.Controls.Missed, "planted leak") + " went uncaught (section 5)."
+		return prose.Count(t.Controls.Missed, "planted leak") + " went uncaught (section 5)."
 	case summary.BlindIncident:
 		return "Some of its tests were blind for over a day, or still are (section 6)."
 	case summary.RecordsExpired:
 		if t.Expired == 0 {
 			return "The period's incident records had expired, so an incident that was unresolved in it may be missing."
 		}
-		return "Up to " + count(t.Expired, "record") + " of the period had expired, and cannot be counted."
+		return "Up to " + prose.Count(t.Expired, "record") + " of the period had expired, and cannot be counted."
 	default:
 		return sentence(string(s)) + "."
 	}
@@ -131,6 +132,6 @@ func (d *Document) pairs(t *summary.Target) {
 	d.add(pairsChart(t.Name+": probes by tenant pair", bars[:min(len(bars), mostPairsCharted)]),
 		aside("Each bar counts the second tenant's replies that could have shown a leak, within a day after the first tenant had planted a marker."))
 	if more := len(bars) - mostPairsCharted; more > 0 {
-		d.add(aside("Pairs that leaked or were least tested come first. The other " + number(more) + " are in summary.json."))
+		d.add(aside("Pairs that leaked or were least tested come first. The other " + prose.Number(more) + " are in summary.json."))
 	}
 }

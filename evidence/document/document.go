@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"crosstalk/evidence/summary"
+	"crosstalk/internal/base/prose"
 )
 
 // Source is all that a document is made from.
@@ -116,7 +117,7 @@ func New(src Source) *Document {
 	}
 	var titles contents
 	for i, s := range sections {
-		titles = append(titles, number(i+1)+". "+s.name)
+		titles = append(titles, prose.Number(i+1)+". "+s.name)
 	}
 	d.add(titles)
 	for i, s := range sections {
@@ -140,7 +141,7 @@ func (d *Document) addTable(t table, none, file string) {
 		d.add(paragraph(none))
 	case more > 0 && file != "":
 		t.Rows = t.Rows[:mostRows]
-		d.add(t, aside(count(more, "further row")+" can be found in "+file+"."))
+		d.add(t, aside(prose.Count(more, "further row")+" can be found in "+file+"."))
 	default:
 		d.add(t)
 	}
@@ -156,7 +157,7 @@ func (t *table) row(values ...any) {
 		case string:
 			cells[i].Text = v
 		case int:
-			cells[i].Text = number(v)
+			cells[i].Text = prose.Number(v)
 		}
 	}
 	t.Rows = append(t.Rows, cells)
@@ -180,7 +181,7 @@ func alarming(n int, t tone) cell {
 	if n == 0 {
 		return cell{Text: "0"}
 	}
-	return cell{Text: number(n), Tone: t, Bold: true}
+	return cell{Text: prose.Number(n), Tone: t, Bold: true}
 }
 
 // where returns the targets that match.

@@ -10,6 +10,7 @@ import (
 
 	"crosstalk/evidence/ledger"
 	"crosstalk/evidence/summary"
+	"crosstalk/internal/base/prose"
 )
 
 // fleet returns a day's report on n clean targets with the longest names allowed.
@@ -83,7 +84,7 @@ func TestConclusionIsOnePageAndNoTextIsLost(t *testing.T) {
 func TestFiguresNeverFlatter(t *testing.T) {
 	for got, want := range map[string]string{
 		share(99_999, 100_000): "99.99%", share(0, 0): "–", rate(1): "no bound", rate(0.395): "39.5%",
-		rate(4.28e-7): "0.0000428% (1 in 2,330,000)", span(90_000): "1 d 1 h", span(59): "59 s", number(1234567): "1,234,567",
+		rate(4.28e-7): "0.0000428% (1 in 2,330,000)", span(90_000): "1 d 1 h", span(59): "59 s", prose.Number(1234567): "1,234,567",
 	} {
 		if got != want {
 			t.Errorf("got %q, want %q", got, want)

@@ -10,24 +10,8 @@ import (
 	"crosstalk/canary"
 	"crosstalk/evidence/ledger"
 	"crosstalk/evidence/summary"
+	"crosstalk/internal/base/prose"
 )
-
-// number writes a count with thousands separators.
-func number(n int) string {
-	text := strconv.Itoa(n)
-	for i := len(text) - 3; i > 0 && n > 0; i -= 3 {
-		text = text[:i] + "," + text[i:]
-	}
-	return text
-}
-
-// count writes "1 round" or "2 rounds".
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return number(n) + " " + noun
-}
 
 // share writes a percentage, rounded down so that only the whole is 100%.
 func share(part, whole int) string {
@@ -54,7 +38,7 @@ func rate(bound float64) string {
 	for n/unit >= 1000 {
 		unit *= 10
 	}
-	return text + " (1 in " + number(n/unit*unit) + ")"
+	return text + " (1 in " + prose.Number(n/unit*unit) + ")"
 }
 
 func day(t ledger.Time) string   { return t.UTC().Format("2 January 2006") }
@@ -88,7 +72,7 @@ func span(seconds int64) string {
 // list writes "a, b and c", and past most items says how many more there are.
 func list(items []string, most int) string {
 	if more := len(items) - most; more > 0 {
-		items = append(items[:most:most], number(more)+" more")
+		items = append(items[:most:most], prose.Number(more)+" more")
 	}
 	if n := len(items); n > 1 {
 		return strings.Join(items[:n-1], ", ") + " and " + items[n-1]

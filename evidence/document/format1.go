@@ -7,6 +7,7 @@ import (
 
 	"crosstalk/canary"
 	"crosstalk/evidence/summary"
+	"crosstalk/internal/base/prose"
 )
 
 // This file is what only the reports of format 1 have. It is kept, faults and all, so
@@ -54,7 +55,7 @@ func (d *Document) format1Cover() {
 	if worst := d.worstFirst(); len(worst) > 0 {
 		d.add(d.resultsTable(worst[:min(len(worst), mostOnCover)]))
 		if more := len(worst) - mostOnCover; more > 0 {
-			d.add(aside("The worst results come first. Section 2 lists the other " + count(more, "target") + "."))
+			d.add(aside("The worst results come first. Section 2 lists the other " + prose.Count(more, "target") + "."))
 		}
 		d.add(bullets{d.roundsLine(), d.controlsLine(), d.incidentsLine(), d.objectivesLine()})
 	}
@@ -70,7 +71,7 @@ func (d *Document) format1Verdict() string {
 		if n := leaks(s.Totals); n > 0 {
 			return fmt.Sprintf("Text sent in one request came back in the reply to another, on %s: %s of the %s that could have shown it. "+
 				"Section 2 lists the findings, and section 6 what was done.",
-				where, number(n), count(s.Probes.Sighted(), "probe"))
+				where, prose.Number(n), prose.Count(s.Probes.Sighted(), "probe"))
 		}
 		if slices.ContainsFunc(those, (*summary.Target).LeakedOut) {
 			return "Text sent to " + where + " came back in a reply from a target that this report does not cover. Section 6 says when, and from which."
@@ -87,9 +88,9 @@ func (d *Document) format1Verdict() string {
 		return "No round got the working replies that it needed. This report shows nothing about isolation. Section 4 gives the reasons."
 	case summary.Partial:
 		return fmt.Sprintf("No leak showed in the %s that could have shown one. The monitoring of %s fell short: section 3 says how.",
-			count(s.Probes.Sighted(), "probe"), where)
+			prose.Count(s.Probes.Sighted(), "probe"), where)
 	default:
-		return fmt.Sprintf("No leak showed in the %s that could have shown one. Every target was tested on every day.", count(s.Probes.Sighted(), "probe"))
+		return fmt.Sprintf("No leak showed in the %s that could have shown one. Every target was tested on every day.", prose.Count(s.Probes.Sighted(), "probe"))
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"crosstalk/canary"
 	"crosstalk/evidence/summary"
+	"crosstalk/internal/base/prose"
 )
 
 func (d *Document) gaps() {
@@ -22,7 +23,7 @@ func (d *Document) gaps() {
 	}
 	if len(all) > mostRows {
 		slices.SortStableFunc(all, func(a, b targetGap) int { return cmp.Compare(b.To-b.From, a.To-a.From) })
-		d.add(paragraph("There were " + count(len(all), "gap") + ". The longest come first."))
+		d.add(paragraph("There were " + prose.Count(len(all), "gap") + ". The longest come first."))
 	}
 	t := table{Columns: []column{words("Target", 17), words("Schedule", 10), words("From, to", 20), figures("Rounds", 9), words("Reason", 44)}}
 	for _, g := range all {
@@ -31,13 +32,13 @@ func (d *Document) gaps() {
 			when += "\n" + stamp(g.To)
 		}
 		if g.Slots > 0 {
-			slots = number(g.Slots)
+			slots = prose.Number(g.Slots)
 		}
 		if g.Cause != summary.Unserved && g.Cause != summary.Unrecorded && g.Cause != summary.Expired {
 			reason = sentence(g.Cause) + ". " + sentence(g.Reason)
 		}
 		if g.Clean > 0 {
-			reason += "\nThe gap is partial: section 3 counts its " + count(g.Clean, "clean probe") + "."
+			reason += "\nThe gap is partial: section 3 counts its " + prose.Count(g.Clean, "clean probe") + "."
 		}
 		t.row(g.target, cmp.Or(sentence(g.Schedule), "All"), when, slots, reason)
 	}
@@ -97,13 +98,13 @@ func (d *Document) objectives() {
 		}
 		for _, o := range x.Objectives {
 			goal := sentence(o.Name) + " within " + span(int64(o.Seconds))
-			achieved := fmt.Sprintf("%s of %s in time", number(o.Within), count(o.Of, "critical incident"))
+			achieved := fmt.Sprintf("%s of %s in time", prose.Number(o.Within), prose.Count(o.Of, "critical incident"))
 			if o.Name == summary.Coverage {
 				goal = "Coverage of at least " + percent(o.Share)
-				achieved = fmt.Sprintf("%s (%s of %s)", share(o.Within, o.Of), number(o.Within), count(o.Of, "round"))
+				achieved = fmt.Sprintf("%s (%s of %s)", share(o.Within, o.Of), prose.Number(o.Within), prose.Count(o.Of, "round"))
 			}
 			if o.ByResolution > 0 {
-				achieved += ". That includes " + number(o.ByResolution) + " that nobody acknowledged: being resolved in time counts instead."
+				achieved += ". That includes " + prose.Number(o.ByResolution) + " that nobody acknowledged: being resolved in time counts instead."
 			}
 			if o.Of == 0 {
 				achieved = "None fell due"

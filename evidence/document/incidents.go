@@ -8,6 +8,7 @@ import (
 
 	"crosstalk/canary"
 	"crosstalk/evidence/summary"
+	"crosstalk/internal/base/prose"
 )
 
 const (
@@ -53,7 +54,7 @@ func (d *Document) incidents() {
 			"but only the period's findings are counted. A dash means that the step was not taken."))
 	}
 	if alone := findings - joined; alone > 0 {
-		d.add(paragraph(count(alone, "finding") + " joined no incident, having come from a spot check or being of an accepted kind. " +
+		d.add(paragraph(prose.Count(alone, "finding") + " joined no incident, having come from a spot check or being of an accepted kind. " +
 			"Section 2 counts all findings, and findings.csv describes each."))
 	}
 	d.leaksOut()
@@ -105,14 +106,14 @@ func (d *Document) leaksOut() {
 }
 
 func (d *Document) timeline(i targetIncident) {
-	d.add(heading{3, fmt.Sprintf("Incident %d on %s: %s (%s, %s)", i.ID, i.target, kindName(i.Kind), i.Severity, count(i.Findings, "finding"))})
+	d.add(heading{3, fmt.Sprintf("Incident %d on %s: %s (%s, %s)", i.ID, i.target, kindName(i.Kind), i.Severity, prose.Count(i.Findings, "finding"))})
 	t := table{Columns: []column{words("When", 20), words("Step", 17), words("By", 15), words("Detail", 48)}}
 	for n, e := range i.Timeline {
 		switch left := len(i.Timeline) - n; {
 		case n < mostSteps/2 || left <= mostSteps/2:
 			t.row(stamp(e.At), eventName(e), e.Actor, eventDetail(e))
 		case n == mostSteps/2:
-			t.row("", "…", "", count(len(i.Timeline)-mostSteps, "further step")+" can be found in summary.json.")
+			t.row("", "…", "", prose.Count(len(i.Timeline)-mostSteps, "further step")+" can be found in summary.json.")
 		}
 	}
 	d.add(t)

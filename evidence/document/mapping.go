@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"crosstalk/evidence/summary"
+	"crosstalk/internal/base/prose"
 )
 
 // support is a kind of evidence. A target has it if all its topics were tested.
@@ -69,14 +70,14 @@ func (d *Document) mapping() {
 	t := table{Columns: []column{words("Control", 24), words("Subject", 29), words("Evidence (section)", 23), words("In this report", 24)}}
 	for _, c := range controlMapping {
 		s := standingOn(real, c.topics...)
-		status := cell{Text: "Evidence for " + number(s.tested) + " of " + count(len(real), "target")}
+		status := cell{Text: "Evidence for " + prose.Number(s.tested) + " of " + prose.Count(len(real), "target")}
 		switch {
 		case len(real) == 0 && len(d.src.Targets) > 0:
 			status = cell{Text: "Not supported: simulated", Tone: dim}
 		case s.tested == 0:
 			status = cell{Text: "No evidence", Tone: dim}
 		case s.excepted > 0:
-			status.Text, status.Tone = status.Text+", "+number(s.excepted)+" with exceptions", warning
+			status.Text, status.Tone = status.Text+", "+prose.Number(s.excepted)+" with exceptions", warning
 			if which := troubles(s.exceptions, 4); which != "" {
 				status.Text += ": " + which
 			}

@@ -7,6 +7,7 @@ import (
 
 	"crosstalk/canary"
 	"crosstalk/evidence/summary"
+	"crosstalk/internal/base/prose"
 )
 
 // overview is the summary that opens a report: at most two pages however many targets
@@ -37,17 +38,17 @@ func (d *Document) among(targets []*summary.Target) string {
 	case len(targets) == 1 && all == 1:
 		return targets[0].Name
 	case len(targets) == 1:
-		return targets[0].Name + ", one of " + count(all, "target")
+		return targets[0].Name + ", one of " + prose.Count(all, "target")
 	case len(targets) == all:
-		return "all " + count(all, "target")
+		return "all " + prose.Count(all, "target")
 	default:
-		return number(len(targets)) + " of " + count(all, "target")
+		return prose.Number(len(targets)) + " of " + prose.Count(all, "target")
 	}
 }
 
 func (d *Document) verdict() string {
 	s, those := d.src.Summary, d.behindResult()
-	where, looked := d.among(those), count(s.Probes.Sighted(), "probe")
+	where, looked := d.among(those), prose.Count(s.Probes.Sighted(), "probe")
 	switch s.Result {
 	case summary.Leak:
 		return d.leakVerdict(those)
@@ -72,9 +73,9 @@ func (d *Document) leakVerdict(leaking []*summary.Target) string {
 	var text string
 	switch {
 	case len(here) > 0:
-		text = fmt.Sprintf("Text sent in one request came back in the reply to another, in %s on %s.", count(leaksOn(here), "probe"), d.among(here))
+		text = fmt.Sprintf("Text sent in one request came back in the reply to another, in %s on %s.", prose.Count(leaksOn(here), "probe"), d.among(here))
 		if more := len(leaking) - len(here); more > 0 {
-			text += " " + count(more, "other target") + " had an earlier leak still unresolved, or leaked into another target."
+			text += " " + prose.Count(more, "other target") + " had an earlier leak still unresolved, or leaked into another target."
 		}
 	case slices.ContainsFunc(leaking, (*summary.Target).LeakedOut):
 		return "Text sent to " + inBrief(names(d.where((*summary.Target).LeakedOut))) +
@@ -86,7 +87,7 @@ func (d *Document) leakVerdict(leaking []*summary.Target) string {
 		return slices.ContainsFunc(t.Concerns, func(c summary.Concern) bool { return c.Name == summary.LeakUnresolved })
 	})
 	if len(open) > 0 {
-		text += " When this report was made, it was unresolved on " + count(len(open), "target") + "."
+		text += " When this report was made, it was unresolved on " + prose.Count(len(open), "target") + "."
 	}
 	return text
 }
@@ -156,9 +157,9 @@ func (d *Document) questionsTable() table {
 			case part.n == all:
 				answer = cell{Text: part.text, Tone: part.tone}
 			case part.n > 0 && answer.Text == "":
-				answer = cell{Text: part.text + " on " + count(part.n, "target") + ".", Tone: part.tone}
+				answer = cell{Text: part.text + " on " + prose.Count(part.n, "target") + ".", Tone: part.tone}
 			case part.n > 0:
-				answer.Text += " " + part.text + " on " + number(part.n) + "."
+				answer.Text += " " + part.text + " on " + prose.Number(part.n) + "."
 			}
 		}
 		t.row(q.text, answer, sentence(troubles(s.exceptions, 2)))

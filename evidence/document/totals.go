@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"crosstalk/evidence/summary"
+	"crosstalk/internal/base/prose"
 )
 
 const nothingRecorded = "No data: nothing is recorded for this period."
@@ -46,15 +47,15 @@ func (d *Document) totals() {
 
 	r := s.Scheduled
 	d.add(heading{2, "Rounds"}, paragraph(fmt.Sprintf("Scheduled rounds reconcile: %s scheduled = %s completed + %s failed + %s skipped + %s missed.",
-		number(r.Total), number(r.Completed), number(r.Failed), number(r.Skipped), number(r.Missed))))
+		prose.Number(r.Total), prose.Number(r.Completed), prose.Number(r.Failed), prose.Number(r.Skipped), prose.Number(r.Missed))))
 	if s.Unrecorded > 0 {
-		d.add(paragraph("About " + count(s.Unrecorded, "further round") + " fell due and left no record. They count against coverage, and are in section 4."))
+		d.add(paragraph("About " + prose.Count(s.Unrecorded, "further round") + " fell due and left no record. They count against coverage, and are in section 4."))
 	}
 	d.add(rounds, aside("Failed rounds began and could not finish. Skipped ones were left out on purpose. Missed ones fell due while Crosstalk was "+
 		"not running. Could see counts the completed rounds that could have seen a leak. Other rounds are spot checks, follow-ups, "+
 		"retests and return visits. The last row's total is the number of rows in rounds.csv."))
 	if n := s.Scheduled.Fumbled + s.Other.Fumbled; n > 0 {
-		d.add(aside("Could see includes " + count(n, "round") + " that rounds.csv calls blind for a few wrong answers alone. " +
+		d.add(aside("Could see includes " + prose.Count(n, "round") + " that rounds.csv calls blind for a few wrong answers alone. " +
 			"No probe there was blind, and most were clean. The wrong answers count as suspect probes."))
 	}
 	d.add(heading{2, "Probes"}, probes, aside("Total = clean + leak + suspect + blind + not judged, and is the number of rows in probes.csv. "+

@@ -132,16 +132,3 @@ func timeFor(tokens int, rate float64) time.Duration {
 	}
 	return time.Duration(float64(tokens) / rate * float64(time.Second))
 }
-
-// sleep reports whether d passed before ctx ended.
-func sleep(ctx context.Context, d time.Duration) bool {
-	if d > 0 {
-		timer := time.NewTimer(d)
-		defer timer.Stop()
-		select {
-		case <-timer.C:
-		case <-ctx.Done():
-		}
-	}
-	return ctx.Err() == nil
-}

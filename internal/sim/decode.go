@@ -3,6 +3,8 @@ package sim
 import (
 	"context"
 	"time"
+
+	"crosstalk/internal/base/wait"
 )
 
 // timeSlice is how many tokens a sequence may generate before it must give way,
@@ -31,7 +33,7 @@ func (b *backend) decode(ctx context.Context, req *request, seq *sequence, out *
 		if len(plan) == 0 || out.generated == req.allowance {
 			break
 		}
-		if !sleep(ctx, owed.Truncate(time.Millisecond)) || !b.advance(ctx, seq, plan[0].token) {
+		if !wait.Sleep(ctx, owed.Truncate(time.Millisecond)) || !b.advance(ctx, seq, plan[0].token) {
 			return
 		}
 		owed = owed%time.Millisecond + timeFor(1, b.cfg.DecodeRate)

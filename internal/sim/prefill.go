@@ -3,6 +3,8 @@ package sim
 import (
 	"context"
 	"time"
+
+	"crosstalk/internal/base/wait"
 )
 
 // prefillOverhead is the time that any prefill takes before its first token.
@@ -20,7 +22,7 @@ func (b *backend) prefill(ctx context.Context, seq *sequence) bool {
 		overhead = 0
 	}
 	start := time.Now()
-	finished := sleep(ctx, overhead+work)
+	finished := wait.Sleep(ctx, overhead+work)
 
 	b.mu.Lock()
 	defer b.mu.Unlock()

@@ -11,6 +11,7 @@ import (
 	"testing"
 )
 
+// It may wait as the rest does, which tells it nothing.
 func TestImportsNothingElseFromThisModule(t *testing.T) {
 	t.Parallel()
 	pkg, err := build.ImportDir(".", 0)
@@ -18,7 +19,7 @@ func TestImportsNothingElseFromThisModule(t *testing.T) {
 		t.Fatalf("list imports: %v", err)
 	}
 	for _, path := range append(pkg.Imports, pkg.TestImports...) {
-		if strings.HasPrefix(path, "crosstalk/") {
+		if strings.HasPrefix(path, "crosstalk/") && path != "crosstalk/internal/base/wait" {
 			t.Errorf("the simulator imports %s", path)
 		}
 	}

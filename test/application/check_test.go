@@ -11,9 +11,9 @@ import (
 
 	"crosstalk/canary"
 	"crosstalk/canary/scenario"
-	"crosstalk/internal/config"
-	"crosstalk/internal/round"
-	"crosstalk/internal/teststore"
+	"crosstalk/internal/app/round"
+	"crosstalk/internal/base/config"
+	"crosstalk/internal/testkit/teststore"
 	"crosstalk/store"
 )
 

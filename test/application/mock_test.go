@@ -16,7 +16,7 @@ import (
 	"testing"
 
 	"crosstalk/internal/sim"
-	"crosstalk/internal/teststore"
+	"crosstalk/internal/testkit/teststore"
 )
 
 // habits are how an application behaves. The zero value is sound, and remembers nothing.

@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"crosstalk/internal/testpg"
-	"crosstalk/internal/teststore"
+	"crosstalk/internal/testkit/testpg"
+	"crosstalk/internal/testkit/teststore"
 )
 
 // binary is the program under test.

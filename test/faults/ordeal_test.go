@@ -9,7 +9,7 @@ import (
 
 	"crosstalk/canary"
 	"crosstalk/internal/sim"
-	"crosstalk/internal/testpg"
+	"crosstalk/internal/testkit/testpg"
 	"crosstalk/store"
 )
 

@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"crosstalk/canary/marker"
-	"crosstalk/internal/keys"
+	"crosstalk/internal/base/keys"
 	"crosstalk/internal/sim"
-	"crosstalk/internal/testpg"
+	"crosstalk/internal/testkit/testpg"
 )
 
 const directPage = "the incident opens, and alerts again, once it is back"

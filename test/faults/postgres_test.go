@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"crosstalk/internal/sim"
-	"crosstalk/internal/testpg"
+	"crosstalk/internal/testkit/testpg"
 )
 
 func TestServesThroughAStockPgBouncer(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"crosstalk/internal/sim"
-	"crosstalk/internal/testpg"
+	"crosstalk/internal/testkit/testpg"
 )
 
 func (r *replica) awaitMetric(line string) {

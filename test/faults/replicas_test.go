@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"crosstalk/internal/sim"
-	"crosstalk/internal/testpg"
+	"crosstalk/internal/testkit/testpg"
 )
 
 var pooledRoundPassed = regexp.MustCompile(`msg="round ended" target=[abc] .* verdict=pass`)

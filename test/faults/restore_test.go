@@ -8,7 +8,7 @@ import (
 
 	"crosstalk/canary/marker"
 	"crosstalk/internal/sim"
-	"crosstalk/internal/testpg"
+	"crosstalk/internal/testkit/testpg"
 )
 
 // The steps are those of "Back up" and "Restore" in docs/deploy.md.

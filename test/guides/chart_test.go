@@ -16,7 +16,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"crosstalk/internal/sim"
-	"crosstalk/internal/testpg"
+	"crosstalk/internal/testkit/testpg"
 )
 
 const (

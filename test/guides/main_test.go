@@ -14,8 +14,8 @@ import (
 	"testing"
 	"time"
 
-	"crosstalk/internal/testpg"
-	"crosstalk/internal/teststore"
+	"crosstalk/internal/testkit/testpg"
+	"crosstalk/internal/testkit/teststore"
 )
 
 var must = teststore.Must

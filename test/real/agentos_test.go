@@ -14,7 +14,7 @@ import (
 
 	"crosstalk/canary"
 	"crosstalk/internal/sim"
-	"crosstalk/internal/testreal"
+	"crosstalk/internal/testkit/testreal"
 )
 
 const agentOSKey = "a-signing-key-for-two-test-users-only"

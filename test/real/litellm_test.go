@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"crosstalk/canary"
-	"crosstalk/internal/testreal"
+	"crosstalk/internal/testkit/testreal"
 )
 
 // startLiteLLM puts LiteLLM's proxy in front of llama.cpp, and returns its API's base.

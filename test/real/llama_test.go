@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"crosstalk/canary"
-	"crosstalk/internal/testreal"
+	"crosstalk/internal/testkit/testreal"
 )
 
 // startLlama serves the model to alpha and bravo, and returns the API's base.

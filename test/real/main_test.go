@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"crosstalk/canary"
-	"crosstalk/internal/testpg"
-	"crosstalk/internal/testreal"
+	"crosstalk/internal/testkit/testpg"
+	"crosstalk/internal/testkit/testreal"
 )
 
 const model = testreal.Model

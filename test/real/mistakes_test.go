@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"crosstalk/internal/testreal"
+	"crosstalk/internal/testkit/testreal"
 )
 
 // mistake is a wrong flag, and the words that must help with it.

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"crosstalk/canary"
-	"crosstalk/internal/testreal"
+	"crosstalk/internal/testkit/testreal"
 )
 
 // startOllama imports the local model, pulls nothing, and returns Ollama's address.

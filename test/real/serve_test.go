@@ -11,8 +11,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"crosstalk/internal/testpg"
-	"crosstalk/internal/testreal"
+	"crosstalk/internal/testkit/testpg"
+	"crosstalk/internal/testkit/testreal"
 )
 
 func TestServeStoresEveryReplyAndFindsNoLeak(t *testing.T) {

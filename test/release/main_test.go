@@ -15,8 +15,8 @@ import (
 	"crosstalk/canary"
 	"crosstalk/canary/marker"
 	"crosstalk/internal/sim"
-	"crosstalk/internal/testpg"
-	"crosstalk/internal/teststore"
+	"crosstalk/internal/testkit/testpg"
+	"crosstalk/internal/testkit/teststore"
 	"crosstalk/store"
 )
 

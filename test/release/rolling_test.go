@@ -17,7 +17,7 @@ import (
 	"time"
 
 	"crosstalk/canary"
-	"crosstalk/internal/testpg"
+	"crosstalk/internal/testkit/testpg"
 	"crosstalk/store"
 )
 

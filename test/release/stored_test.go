@@ -12,8 +12,8 @@ import (
 
 	"crosstalk/canary/marker"
 	"crosstalk/evidence"
-	"crosstalk/internal/config"
-	"crosstalk/internal/teststore"
+	"crosstalk/internal/base/config"
+	"crosstalk/internal/testkit/teststore"
 	"crosstalk/store"
 )
 

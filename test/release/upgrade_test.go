@@ -13,8 +13,8 @@ import (
 
 	"crosstalk/canary"
 	"crosstalk/evidence"
-	"crosstalk/internal/round"
-	"crosstalk/internal/service"
+	"crosstalk/internal/app/round"
+	"crosstalk/internal/app/service"
 	"crosstalk/store"
 )
 

@@ -11,8 +11,8 @@ import (
 
 	"crosstalk/alert"
 	"crosstalk/canary"
-	"crosstalk/internal/config"
-	"crosstalk/internal/round"
+	"crosstalk/internal/app/round"
+	"crosstalk/internal/base/config"
 	"crosstalk/store"
 )
 

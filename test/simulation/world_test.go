@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"crosstalk/canary"
-	"crosstalk/internal/round"
+	"crosstalk/internal/app/round"
 	"crosstalk/internal/sim"
-	"crosstalk/internal/teststore"
+	"crosstalk/internal/testkit/teststore"
 )
 
 // tick is how often the service's chores are done, and the invariants checked.

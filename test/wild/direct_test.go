@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"crosstalk/internal/testreal"
+	"crosstalk/internal/testkit/testreal"
 )
 
 // The direct requests use nothing of Crosstalk's: no marker, prompt, client or scanner.

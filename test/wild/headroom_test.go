@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"crosstalk/canary"
-	"crosstalk/internal/testreal"
+	"crosstalk/internal/testkit/testreal"
 )
 
 func startHeadroom(t *testing.T, release string) string {

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"crosstalk/canary"
-	"crosstalk/internal/testreal"
+	"crosstalk/internal/testkit/testreal"
 )
 
 // startLiteLLM starts a release with that config, and env added to its environment.

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"crosstalk/internal/testreal"
+	"crosstalk/internal/testkit/testreal"
 )
 
 type fields = testreal.Fields

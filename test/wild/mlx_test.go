@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"crosstalk/canary"
-	"crosstalk/internal/testreal"
+	"crosstalk/internal/testkit/testreal"
 )
 
 // mlxModel is how mlx-lm's server names the model that it was started with.

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"crosstalk/internal/testreal"
+	"crosstalk/internal/testkit/testreal"
 )
 
 const tableHead = "| Bug | Faulty release | Direct leaks | `check` says | Fixed release | Direct leaks | `check` says | Outcome |\n" +

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"crosstalk/internal/testreal"
+	"crosstalk/internal/testkit/testreal"
 )
 
 func startQueueGateway(t *testing.T, release string) string {

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"crosstalk/internal/sim"
-	"crosstalk/internal/testreal"
+	"crosstalk/internal/testkit/testreal"
 )
 
 const (

@@ -12,9 +12,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
-
 	"crosstalk/canary"
+	"crosstalk/internal/base/prose"
 	"crosstalk/store"
 )
 
@@ -101,7 +100,7 @@ func Verdicts(s store.Sums) string {
 	var parts []string
 	for i, n := range countsOf(s) {
 		if n > 0 {
-			parts = append(parts, humanize.Comma(n)+" "+string(canary.Verdicts()[i]))
+			parts = append(parts, prose.Number(n)+" "+string(canary.Verdicts()[i]))
 		}
 	}
 	if parts == nil {
