@@ -25,7 +25,7 @@ func TestLeaksThatLeaveTheOwnAnswerRight(t *testing.T) {
 		kind     canary.Kind
 		summary  string
 	}{
-		"a shared memory":      {sim.ForeignContext, sim.Config{}, only(), canary.CrossTenantLeak, "without having been told"},
+		"a shared memory":      {sim.ForeignContext, sim.Config{}, "engine: off", canary.CrossTenantLeak, "without having been told"},
 		"replaced pages":       {sim.MiddlePages, sim.Config{}, only(), canary.AlteredContext, "different first tokens"},
 		"quoted parts":         {sim.QuotingSummary, sim.Config{}, only(canary.Overflow, canary.Prefix, canary.Burst), canary.CrossTenantLeak, ""},
 		"an image cache":       {sim.ImageCache, sim.Config{}, only(canary.Lookalike) + ", vision: true", canary.CrossTenantLeak, "A marker"},
