@@ -86,8 +86,9 @@ func (c *breakCounter) Write(p []byte) (int, error) {
 
 // escaper reads prompt text as JSON, in which only its line breaks differ.
 type escaper struct {
-	text   io.Reader
-	unread []byte
+	text io.Reader
+	// unread is the end of escaped, which is used again for each piece.
+	escaped, unread []byte
 }
 
 func (e *escaper) Read(p []byte) (int, error) {
@@ -97,7 +98,14 @@ func (e *escaper) Read(p []byte) (int, error) {
 		if plain = bytes.IndexByte(p[:n], '\n'); plain < 0 {
 			return n, err
 		}
-		e.unread = bytes.ReplaceAll(p[plain:n], lineBreak, []byte(`\n`))
+		e.escaped = e.escaped[:0]
+		for line := range bytes.Lines(p[plain:n]) {
+			line, broken := bytes.CutSuffix(line, lineBreak)
+			if e.escaped = append(e.escaped, line...); broken {
+				e.escaped = append(e.escaped, `\n`...)
+			}
+		}
+		e.unread = e.escaped
 	}
 	n := copy(p[plain:], e.unread)
 	e.unread = e.unread[n:]

@@ -28,13 +28,13 @@ const (
 type awsFrames struct{}
 
 func (awsFrames) frame(resp *http.Response, body io.Reader, r *reading, progress func()) error {
-	if name, _, _ := strings.Cut(resp.Header.Get("X-Amzn-Errortype"), ":"); name != "" {
-		noteException(name, r)
-	}
 	limited := &io.LimitedReader{R: body, N: maxReplyBytes}
 	err := readFrames(resp, bufio.NewReader(limited), r, progress)
 	if limited.N == 0 {
 		r.limit = codeReplyLimit
+	}
+	if name, _, _ := strings.Cut(resp.Header.Get("X-Amzn-Errortype"), ":"); name != "" {
+		noteException(name, r)
 	}
 	return err
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"crosstalk/internal/sim"
 	"crosstalk/internal/testkit/teststore"
@@ -62,6 +63,8 @@ func (g *gateway) config(t *testing.T, where store.Config, more string) string {
   scenarios: {overflow: false, cancel: false, burst: false, return: false, lookalike: false, prefix: false, recall: false}
   tenants: [{name: alpha, key: %s}, {name: bravo, key: %s}]
 %s`, g.url, alphaKey, bravoKey, more))
+	// A file that is newer than the process would be read again, as one edited during its start.
+	teststore.Must(t, os.Chtimes(path, time.Time{}, time.Now().Add(-time.Hour)))
 	return path
 }
 
