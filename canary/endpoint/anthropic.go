@@ -66,7 +66,7 @@ func (q question) anthropicMessage(t turn) any {
 	case t.role == toolCall:
 		return message{assistant, []object{{"type": "tool_use", "id": noteCallID, "name": noteTool, "input": object{}}}}
 	case t.role == toolResult:
-		return message{user, []object{{"type": "tool_result", "tool_use_id": noteCallID, "content": t.text}}}
+		return message{user, []object{{"type": "tool_result", "tool_use_id": noteCallID, "content": []object{{"type": "text", "text": t.text}}}}}
 	case t.image != "":
 		blocks = []object{{"type": "image", "source": object{"type": "base64", "media_type": imageType, "data": t.image}}, blocks[0]}
 	case t.text == promptSlot && q.Cache:

@@ -69,7 +69,7 @@ func geminiContent(t turn) any {
 	parts := []object{{"text": t.text}}
 	switch {
 	case t.role == toolCall:
-		parts = []object{{"functionCall": object{"name": noteTool, "args": object{}}}}
+		parts = []object{{"functionCall": object{"name": noteTool}}}
 	case t.role == toolResult:
 		parts = []object{{"functionResponse": object{"name": noteTool, "response": object{"output": t.text}}}}
 	case t.image != "":

@@ -49,7 +49,7 @@ func (ollama) request(q question) (string, object) {
 func ollamaMessage(t turn) any {
 	switch {
 	case t.role == toolCall:
-		call := object{"function": object{"name": noteTool, "arguments": object{}}}
+		call := object{"function": object{"index": 0, "name": noteTool, "arguments": object{}}}
 		return object{"role": assistant, "content": "", "tool_calls": []object{call}}
 	case t.role == toolResult:
 		return object{"role": t.role, "tool_name": noteTool, "content": t.text}

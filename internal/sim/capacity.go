@@ -33,6 +33,7 @@ func (s *Server) routeCapacity() {
 	case Ollama:
 		s.routeReport("GET /api/version", false, s.version)
 		s.routeReport("GET /api/ps", false, s.ollamaRunning)
+		s.routeReport("GET /api/tags", false, s.ollamaRunning)
 		s.routeReport("POST /api/show", false, s.ollamaShow)
 	case TGI:
 		s.routeReport("GET /info", false, s.tgiInfo)

@@ -30,7 +30,9 @@ targets:
     request:
       body: {question: "{{prompt}}"}
       answer: result.text
-    tenants: [{name: alpha, key: token-of-alpha}, {name: bravo, key: token-of-bravo}]
+    tenants:
+      - {name: alpha, credentials: {type: oauth2, token_url: "HOST/token", client_id: alpha, client_secret: secret-of-alpha}}
+      - {name: bravo, credentials: {type: oauth2, token_url: "HOST/token", client_id: bravo, client_secret: secret-of-bravo}}
 `
 
 const withSteps = `

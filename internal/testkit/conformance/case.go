@@ -120,7 +120,7 @@ func (c Case) send(t *testing.T, to http.Handler) (Exchange, canary.Reply) {
 	defer client.Close()
 
 	// The generator's version is fixed, so that a new one leaves the recordings true.
-	spec := prompt.Spec{Version: 1, Seed: 1, Bytes: 1500, SharedBytes: 300, Marker: marker}
+	spec := prompt.Spec{Version: 2, Seed: 1, Bytes: 1500, SharedBytes: 300, Marker: marker}
 	if c.tooLong {
 		spec.Bytes = 40_000
 	}

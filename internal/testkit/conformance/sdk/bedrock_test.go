@@ -3,6 +3,8 @@ package sdk
 import (
 	"context"
 	"errors"
+	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/service/bedrockruntime"
@@ -26,7 +28,7 @@ func TestBedrock(t *testing.T) {
 
 func repeatBedrock(c call) (result, error) {
 	client := bedrockruntime.New(bedrockruntime.Options{
-		Region: "us-east-1", BaseEndpoint: &c.address, RetryMaxAttempts: 1, AuthSchemePreference: []string{"httpBearerAuth"},
+		Region: "us-east-1", BaseEndpoint: new(strings.Replace(c.address, "http:", "https:", 1)), HTTPClient: plainHTTP{}, RetryMaxAttempts: 1, AuthSchemePreference: []string{"httpBearerAuth"},
 		BearerAuthTokenProvider: bearer.TokenProviderFunc(func(context.Context) (bearer.Token, error) { return bearer.Token{Value: key}, nil }),
 	})
 	in := converseInput(c)
@@ -52,6 +54,14 @@ func repeatBedrock(c call) (result, error) {
 	}
 	r.count(out.Usage)
 	return r, nil
+}
+
+// plainHTTP reaches the test's server, though the SDK sends a key over HTTPS alone.
+type plainHTTP struct{}
+
+func (plainHTTP) Do(r *http.Request) (*http.Response, error) {
+	r.URL.Scheme = "http"
+	return http.DefaultClient.Do(r)
 }
 
 func readConverseStream(c call, client *bedrockruntime.Client, in *bedrockruntime.ConverseInput) (r result, err error) {

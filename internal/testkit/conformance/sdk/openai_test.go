@@ -1,6 +1,7 @@
 package sdk
 
 import (
+	"encoding/json"
 	"errors"
 	"testing"
 
@@ -100,7 +101,7 @@ func TestOpenAICompletions(t *testing.T) {
 
 func TestOpenAIResponses(t *testing.T) {
 	vendor{api: canary.OpenAIResponses, refusal: openAIRefusal, repeat: func(c call) (r result, err error) {
-		service, params := responses.NewResponseService(openAIOptions(c)...), decode[responses.ResponseNewParams](c)
+		service, params := responses.NewResponseService(openAIOptions(c)...), responsesParams(c)
 		add := func(response responses.Response) {
 			wantComplete(c.T, response)
 			r = result{answer: response.OutputText(), prompt: response.Usage.InputTokens, reply: response.Usage.OutputTokens}
@@ -134,4 +135,25 @@ func TestOpenAIResponses(t *testing.T) {
 		}
 		return r, stream.Err()
 	}}.check(t)
+}
+
+// responsesParams reads a list of inputs item by item, since the SDK cannot read its own union of them.
+func responsesParams(c call) responses.ResponseNewParams {
+	params := decode[responses.ResponseNewParams](c)
+	if params.Input.OfString.Valid() {
+		return params
+	}
+	for _, raw := range decode[struct{ Input []json.RawMessage }](c).Input {
+		one, item := call{T: c.T, body: raw}, responses.ResponseInputItemUnionParam{}
+		switch decode[struct{ Type string }](one).Type {
+		case "function_call":
+			item.OfFunctionCall = new(decode[responses.ResponseFunctionToolCallParam](one))
+		case "function_call_output":
+			item.OfFunctionCallOutput = new(decode[responses.ResponseInputItemFunctionCallOutputParam](one))
+		default:
+			item.OfMessage = new(decode[responses.EasyInputMessageParam](one))
+		}
+		params.Input.OfInputItemList = append(params.Input.OfInputItemList, item)
+	}
+	return params
 }

@@ -42,5 +42,5 @@ func repeatWorkersAI(c call) (result, error) {
 	}
 	err := json.Unmarshal(raw, &envelope)
 	r := envelope.Result
-	return result{r.Response, int64(r.Usage.PromptTokens), int64(r.Usage.CompletionTokens)}, err
+	return result{answer: r.Response, prompt: int64(r.Usage.PromptTokens), reply: int64(r.Usage.CompletionTokens)}, err
 }
