@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -42,11 +43,11 @@ func (s *Store) enterAll(ctx context.Context, tx *sql.Tx, kind ledger.Kind, byLo
 	return err
 }
 
-// One transaction of the sequencer takes this many rows of the queue, and stops
-// early after this many records. On SQLite, probing waits for it.
 const (
-	queueRowsAtOnce = 512
-	recordsAtOnce   = 1024
+	// queueRowsAtOnce is how much of the queue the sequencer reads at a time.
+	queueRowsAtOnce = 32_768
+	// recordsAtOnce ends one of its transactions. On SQLite, probing waits for it.
+	recordsAtOnce = 1024
 )
 
 // Sequence gives everything that was queued before the call its place in a log.
@@ -56,10 +57,24 @@ func (s *Store) Sequence(ctx context.Context) error {
 	last, err := queryOne(ctx, s.read, scanValue[int64], `SELECT coalesce(max(id), 0) FROM ledger_queue`)
 	altered := map[string]error{}
 	for after := int64(0); after < last && err == nil; {
-		err = s.inLedger(ctx, func(tx *sql.Tx) (err error) {
-			after, err = s.sequenceSome(ctx, tx, after, last, altered)
-			return err
-		})
+		var rows []queuedRow
+		rows, err = queryAll(ctx, s.read, scanQueuedRow,
+			`SELECT id, log, kind, ids FROM ledger_queue WHERE id > $1 AND id <= $2 ORDER BY id LIMIT $3`, after, last, queueRowsAtOnce)
+		if err != nil || len(rows) == 0 {
+			break
+		}
+		after = rows[len(rows)-1].id
+		// Opening and signing a log costs far more than a record. Taken log by log, the
+		// longer the queue is, the cheaper each record.
+		slices.SortStableFunc(rows, func(a, b queuedRow) int { return cmp.Compare(a.log, b.log) })
+		for len(rows) > 0 && err == nil {
+			n := 0
+			for records := 0; n < len(rows) && records < recordsAtOnce; n++ {
+				records += len(rows[n].refs)
+			}
+			err = s.inLedger(ctx, func(tx *sql.Tx) error { return s.sequence(ctx, tx, rows[:n], altered) })
+			rows = rows[n:]
+		}
 	}
 	if err != nil {
 		return fmt.Errorf("enter records in the ledger: %w", err)
@@ -92,27 +107,27 @@ func scanQueuedRow(row scanner) (queuedRow, error) {
 	return q, nil
 }
 
-// sequenceSome enters the first of the queue's rows in (after, last], and returns
-// how far it got.
-func (s *Store) sequenceSome(ctx context.Context, tx *sql.Tx, after, last int64, altered map[string]error) (int64, error) {
-	rows, err := queryAll(ctx, tx, scanQueuedRow,
-		`SELECT id, log, kind, ids FROM ledger_queue WHERE id > $1 AND id <= $2 ORDER BY id LIMIT $3`, after, last, queueRowsAtOnce)
-	if err != nil || len(rows) == 0 {
-		return last, err
+// sequence enters those of rows that no other process has entered since they were read.
+func (s *Store) sequence(ctx context.Context, tx *sql.Tx, rows []queuedRow, altered map[string]error) error {
+	read := make([]int64, len(rows))
+	for i, row := range rows {
+		read[i] = row.id
+	}
+	among, ids := s.amongIDs(read)
+	rows, err := queryAll(ctx, tx, scanQueuedRow, `SELECT id, log, kind, ids FROM ledger_queue WHERE id `+among+` ORDER BY id`, ids)
+	if err != nil {
+		return err
 	}
 	var refs []ledger.Ref
 	byLog := map[string][]queuedRow{}
 	for _, row := range rows {
-		if len(refs) >= recordsAtOnce {
-			break
-		}
-		if after = row.id; altered[row.log] == nil {
+		if altered[row.log] == nil {
 			refs, byLog[row.log] = append(refs, row.refs...), append(byLog[row.log], row)
 		}
 	}
 	records, err := s.newRecordReader(tx).read(ctx, refs)
 	if err != nil {
-		return after, err
+		return err
 	}
 
 	var done []int64
@@ -123,7 +138,7 @@ func (s *Store) sequenceSome(ctx context.Context, tx *sql.Tx, after, last int64,
 			altered[log] = err
 			continue
 		} else if err != nil {
-			return after, err
+			return err
 		}
 		for _, row := range rows {
 			done = append(done, row.id)
@@ -134,15 +149,15 @@ func (s *Store) sequenceSome(ctx context.Context, tx *sql.Tx, after, last int64,
 					entry.Hash, at = tlog.RecordHash(encoder.Encode(r)), r.Time()
 				}
 				if err := w.append(ctx, entry, at); err != nil {
-					return after, err
+					return err
 				}
 			}
 		}
 		if err := w.save(ctx); err != nil {
-			return after, err
+			return err
 		}
 	}
-	among, ids := s.amongIDs(done)
+	among, ids = s.amongIDs(done)
 	_, err = tx.ExecContext(ctx, `DELETE FROM ledger_queue WHERE id `+among, ids)
-	return after, err
+	return err
 }

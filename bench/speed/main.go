@@ -26,7 +26,7 @@ func main() {
 	flag.IntVar(&o.targets, "targets", 1000, "targets on one replica")
 	flag.IntVar(&o.probes, "probes", 10_000_000, "probes stored for the page times")
 	flag.IntVar(&o.due, "due", 400, "targets that are due every second in the throughput part")
-	only := flag.String("only", "", "only these parts: throughput, memory, targets, pages, soak")
+	only := flag.String("only", "", "only these parts: throughput, memory, targets, overload, pages, soak")
 	child := flag.String("child", "", "used by the benchmark to start parts of itself")
 	flag.Parse()
 
@@ -56,7 +56,7 @@ func run(ctx context.Context, o options, only string) error {
 	for _, part := range []struct {
 		name string
 		run  func(context.Context) error
-	}{{"throughput", s.throughput}, {"memory", s.memory}, {"targets", s.manyTargets}, {"pages", s.pages}, {"soak", s.soakMemory}} {
+	}{{"throughput", s.throughput}, {"memory", s.memory}, {"targets", s.manyTargets}, {"overload", s.overload}, {"pages", s.pages}, {"soak", s.soakMemory}} {
 		if only != "" && !slices.Contains(strings.Split(only, ","), part.name) {
 			continue
 		}

@@ -11,8 +11,9 @@ import (
 	"crosstalk/internal/base/wait"
 )
 
-// settle is how long a server runs before it is measured, and after.
-const settle = 3 * time.Second
+// settle is how long a server runs before it is measured, which gives it time to make
+// its plans. It runs as long afterwards, so that it never has the end of its work to itself.
+const settle = 5 * time.Second
 
 // servedFleet is an installation whose targets are all due every second.
 type servedFleet struct {
@@ -27,6 +28,9 @@ type servedFleet struct {
 type tally struct {
 	completed, skipped, failed, missed, probes, bytes, unsequenced int
 }
+
+const roundsByState = `count(*) FILTER (WHERE state = 'completed'), count(*) FILTER (WHERE state = 'skipped'),
+	count(*) FILTER (WHERE state = 'failed'), count(*) FILTER (WHERE state = 'missed')`
 
 func (t tally) String() string {
 	return fmt.Sprintf("%d rounds completed, of %.1f probes with %d bytes of prompt on average; %d slots skipped, %d missed, %d rounds failed. "+
@@ -79,9 +83,8 @@ func (f *servedFleet) run(ctx context.Context, d time.Duration) (rate float64, e
 	if err != nil {
 		return 0, err
 	}
-	err = f.db.QueryRowContext(ctx, `SELECT count(*) FILTER (WHERE state = 'completed'), count(*) FILTER (WHERE state = 'skipped'),
-			count(*) FILTER (WHERE state = 'failed'), count(*) FILTER (WHERE state = 'missed')
-		FROM rounds WHERE slot >= $1 AND slot < $2`, span...).Scan(&t.completed, &t.skipped, &t.failed, &t.missed)
+	err = f.db.QueryRowContext(ctx, `SELECT `+roundsByState+` FROM rounds WHERE slot >= $1 AND slot < $2`, span...).
+		Scan(&t.completed, &t.skipped, &t.failed, &t.missed)
 	f.tally = tally{
 		f.tally.completed + t.completed, f.tally.skipped + t.skipped, f.tally.failed + t.failed, f.tally.missed + t.missed,
 		f.tally.probes + t.probes, f.tally.bytes + bytesPerToken*t.bytes, max(f.tally.unsequenced, waiting),

@@ -126,7 +126,7 @@ func (s *stage) blackbox(ctx context.Context, client *http.Client) (contender, *
 func printBytesPerProbe(ctx context.Context, db *sql.DB) error {
 	var probes, rows, replies, ledger int64
 	err := db.QueryRowContext(ctx, `SELECT count(*), pg_total_relation_size('probes') + pg_total_relation_size('outcomes'),
-		pg_total_relation_size('replies'), pg_total_relation_size('ledger_pages') FROM outcomes`).Scan(&probes, &rows, &replies, &ledger)
+		pg_total_relation_size('replies'), pg_total_relation_size('ledger_pages') + pg_total_relation_size('ledger_open') FROM outcomes`).Scan(&probes, &rows, &replies, &ledger)
 	if err == nil {
 		fmt.Printf("\nStored for each of %d probes, indexes included: %d bytes of rows, %d of sealed reply, %d of ledger.\n",
 			probes, rows/probes, replies/probes, ledger/probes)
