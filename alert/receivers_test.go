@@ -68,7 +68,7 @@ Length: 700k tokens
 Request id: req-2
 Scenario: ladder
 How sure: Certain. A whole marker from another probe came back; by chance that happens less than once in a billion replies.
-Do first: Treat it as a security incident. Stop traffic of this length to the endpoint, or take it out of service, and keep the engine's logs.
+Do first: Treat it as a security incident. Take the endpoint out of service, or stop the lengths that leak, and keep the engine's logs.
 <https://crosstalk.example.com/canary/incidents/1|Incident 1> · <https://crosstalk.example.com/canary/incidents?group=1|Group 1> · <https://crosstalk.example.com/canary/runbook#cross_tenant_leak|Runbook>`
 	if got := decode[slackMessage](t, all[0].body).Text; got != want {
 		t.Errorf("text:\n%s\nwant:\n%s", got, want)

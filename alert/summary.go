@@ -59,12 +59,15 @@ func targetNames(subjects []store.Subject) (names []string) {
 	return slices.Compact(names)
 }
 
+// mostNamed keeps a list of targets short enough to read. The group's page has them all.
+const mostNamed = 40
+
 // targetList names as many targets as fit in that many bytes, and counts the rest.
 func targetList(subjects []store.Subject, room int) string {
 	names := targetNames(subjects)
 	list := names[0]
 	for i, name := range names[1:] {
-		if len(list)+len(name) > room {
+		if len(list)+len(name) > room || i+1 == mostNamed {
 			return fmt.Sprintf("%s and %d more", list, len(names)-1-i)
 		}
 		list += ", " + name

@@ -75,14 +75,14 @@ var kinds = []KindInfo{
 		Kind: CrossTenantLeak, Verdict: Leak, Severity: Critical, Clears: ByPerson,
 		Name: "Cross-tenant leak", Title: "Leak between tenants",
 		Certainty: markerProof,
-		FirstStep: "Treat it as a security incident. Stop traffic of this length to the endpoint, or take it out of service, and keep the engine's logs.",
+		FirstStep: "Treat it as a security incident. Take the endpoint out of service, or stop the lengths that leak, and keep the engine's logs.",
 		followed:  anywhere, symptom: "Answers are foreign or wrong",
 	},
 	{
 		Kind: CrossRequestLeak, Verdict: Leak, Severity: Critical, Clears: ByPerson,
 		Name: "Cross-request leak", Title: "Leak between one tenant's requests",
 		Certainty: markerProof + " Both probes were one tenant's, but the same fault usually crosses tenants too.",
-		FirstStep: "Treat it as a security incident. Stop traffic of this length to the endpoint, and keep the engine's logs.",
+		FirstStep: "Treat it as a security incident. Stop the traffic that leaks, and keep the engine's logs.",
 		followed:  anywhere, symptom: "Answers are foreign or wrong",
 	},
 	{

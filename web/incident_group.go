@@ -22,6 +22,8 @@ type tally struct {
 	Targets                        []string
 	Kinds                          []canary.Kind // Worst first.
 	OpenedAt                       time.Time
+	// worstOn has the targets of the worst kind.
+	worstOn []string
 }
 
 func tallyOf(f filter, unresolved []incidentStatus) tally {
@@ -51,6 +53,11 @@ func tallyOf(f filter, unresolved []incidentStatus) tally {
 	slices.Sort(t.Targets)
 	t.Targets = slices.Compact(t.Targets)
 	t.Kinds = slices.DeleteFunc(canary.Kinds(), func(k canary.Kind) bool { return !slices.Contains(t.Kinds, k) })
+	for _, i := range unresolved {
+		if i.Kind == t.Kinds[0] {
+			t.worstOn = append(t.worstOn, i.Target) // A target has one of each kind.
+		}
+	}
 	return t
 }
 
@@ -63,11 +70,11 @@ func (t tally) Unverified() int { return t.Unresolved() - t.Passed }
 // Verdict is that of the worst kind.
 func (t tally) Verdict() canary.Verdict { return t.Kinds[0].Verdict() }
 
-// Title says what is wrong, and where.
+// Title says the worst that is wrong, and where.
 func (t tally) Title() string {
-	where := prose.Count(len(t.Targets), "target")
-	if len(t.Targets) == 1 {
-		where = t.Targets[0]
+	where := prose.Count(len(t.worstOn), "target")
+	if len(t.worstOn) == 1 {
+		where = t.worstOn[0]
 	}
 	return capitalise(words(t.Kinds[0])) + " on " + where
 }
