@@ -112,7 +112,7 @@ type Made struct {
 	// Values holds each placeholder's value, as JSON. Some are reply text.
 	Values map[string]Secret
 	// CleanUp runs the clean-up steps, even if ctx has ended. Its error holds no reply text.
-	CleanUp func(ctx context.Context) error
+	CleanUp func(ctx context.Context) error `json:"-"`
 }
 
 // Subject names what t probes, for a person.

@@ -13,7 +13,10 @@ if [[ $1 == -w ]]; then
 fi
 
 # apidiff exits 0 whatever it finds. The prompt generator's version is meant to rise.
-broken=$(apidiff -incompatible "$1" | sed '\#^- ./canary/prompt.Version: value changed#d')
+# No program outside the module can name an internal package, so where one lies is no change.
+broken=$(apidiff -incompatible "$1" 2> >(grep -v '^Ignoring internal package' >&2) | sed -E \
+  -e '\#^- ./canary/prompt.Version: value changed#d' \
+  -e 's#crosstalk/internal/base/#crosstalk/internal/#g' -e '/: changed from (.+) to \1$/d')
 if [[ -n $broken ]]; then
   printf 'These changes break programs written against release 1:\n%s\n' "$broken" >&2
   exit 1

@@ -109,7 +109,7 @@ func (c *claiming) consider(ctx context.Context, tx *sql.Tx, q *queuedRound) err
 	}
 	// A round whose target's state is too new could never be ended.
 	if c.refusal = c.State.UnmarshalJSON(q.document); c.refusal != nil {
-		return nil
+		return nil //nolint:nilerr // It is this round's refusal, and must not fail the batch.
 	}
 	// During a rolling change of config, replicas differ on it for a while.
 	if snapshot != q.served {

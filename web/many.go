@@ -118,7 +118,7 @@ type resolveManyInput struct {
 }
 
 func resolveMany(c *call, in resolveManyInput) (manyReceipt, error) {
-	if err := in.resolveInput.check(); err != nil {
+	if err := in.check(); err != nil {
 		return manyReceipt{}, err
 	}
 	return in.resolving().onMany(c, in.selection)

@@ -11,7 +11,7 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/aws/aws-sdk-go-v2/aws/protocol/eventstream"
+	"github.com/aws/smithy-go/eventstream"
 )
 
 // A frame of an AWS event stream is a prelude, headers, a payload and a checksum.

@@ -45,7 +45,7 @@ func (n *node) value() (string, bool) {
 	for owner.secrecy == public && owner.parent != nil {
 		owner = owner.parent
 	}
-	text, err := n.expanded(owner.secrecy != public && !(owner.template && canary.Placeholders(n.text) != nil))
+	text, err := n.expanded(owner.secrecy != public && (!owner.template || canary.Placeholders(n.text) == nil))
 	if err == nil && owner.fromFile {
 		n.spares = n.source.purpose == toServe && n.ofTarget()
 		text, err = n.source.secretFile(strings.TrimSpace(text))

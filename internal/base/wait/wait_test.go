@@ -26,7 +26,7 @@ func TestTicksComeAtOnceOnTimeAndWhenWoken(t *testing.T) {
 		defer cancel()
 		wake, start, got := make(chan struct{}), time.Now(), ""
 		time.AfterFunc(13*time.Second, func() { wake <- struct{}{} })
-		for woken := range wait.Ticks(ctx, 10*time.Second, wake) {
+		for woken := range wait.TicksOr(ctx, 10*time.Second, wake) {
 			got += fmt.Sprint(time.Since(start), woken, ", ")
 		}
 		if want := "0s false, 10s false, 13s true, 20s false, "; got != want {
