@@ -47,8 +47,8 @@ type AppStep struct {
 
 	// Keep names the values that later steps may use, and says where the reply has each.
 	Keep map[string]string `json:"keep,omitempty"`
-	// Login marks those as the tenant's credentials, which no other tenant borrows.
-	Login bool `json:"login,omitempty"`
+	// Login names those that are the tenant's credentials, which no other tenant borrows.
+	Login []string `json:"login,omitempty"`
 	// ReadyWithin is how long a document may take to become retrievable.
 	ReadyWithin time.Duration `json:"ready_within,omitempty"`
 }
@@ -72,6 +72,11 @@ func (a *Application) Kept(include func(AppStep) bool) (names []string) {
 	}
 	slices.Sort(names)
 	return names
+}
+
+// IsLogin reports whether a kept value is a tenant's credential.
+func (a *Application) IsLogin(name string) bool {
+	return slices.ContainsFunc(a.Setup, func(s AppStep) bool { return slices.Contains(s.Login, name) })
 }
 
 // ForDocument reports whether a step runs only for a document: it sends one, or needs

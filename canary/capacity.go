@@ -58,9 +58,17 @@ func (e Engine) Findings(target string, window int, now time.Time) []Finding {
 		}
 		findings = append(findings, f)
 	}
-	report(CapacityMismatch, func(w Worker) bool { return w.Pool > 0 && w.Pool < window }, func(w Worker) string {
-		return fmt.Sprintf("The %s KV pool holds %s tokens, and the advertised window is %s.",
-			strings.TrimSpace(string(e.Kind)+" "+w.Role), prose.Number(w.Pool), prose.Number(window))
+	short := func(tokens int) bool { return 0 < tokens && tokens < window }
+	report(CapacityMismatch, func(w Worker) bool { return short(w.Pool) || short(w.Window) }, func(w Worker) string {
+		name := strings.TrimSpace(string(e.Kind) + " " + w.Role)
+		if !short(w.Pool) {
+			return fmt.Sprintf("The %s worker admits %s tokens, and the advertised window is %s.", name, prose.Number(w.Window), prose.Number(window))
+		}
+		text := fmt.Sprintf("The %s KV pool holds %s tokens, and the advertised window is %s.", name, prose.Number(w.Pool), prose.Number(window))
+		if e.Kind == SGLang && w.Version == "" {
+			text += " If the worker shards its cache, that is one rank's pool: put it in engine_urls to have all counted."
+		}
+		return text
 	})
 	report(UnsafeVersion, func(w Worker) bool {
 		return e.Kind == SGLang && w.Role != "" && olderThan(w.Version, safeDisaggregatedSGLang)

@@ -38,4 +38,6 @@ type Worker struct {
 	Version string `json:"version,omitempty"`
 	// Pool is how many tokens of KV cache one request can use at most.
 	Pool int `json:"pool,omitempty"`
+	// Window is the longest request that it admits, if it told and that is less than Pool.
+	Window int `json:"window,omitempty"`
 }

@@ -39,7 +39,8 @@ var (
 // frame takes what is not JSON for the answer, unless the config names a place for it.
 // Only a stream has a first token.
 func (a application) frame(resp *http.Response, body io.Reader, r *reading, progress func()) error {
-	isText := a.Answer == "" && resp.StatusCode/100 == 2
+	r.failed = resp.StatusCode/100 != 2
+	isText := a.Answer == "" && !r.failed
 	r.content.encoded, r.streamed = true, streamType.MatchString(resp.Header.Get("Content-Type"))
 	err := frameLoosely(body, r, func() {
 		r.generated = r.generated || isText && r.opening != ""
@@ -63,8 +64,10 @@ func frameLoosely(body io.Reader, r *reading, progress func()) error {
 
 func (a application) read(event *node, r *reading) {
 	for _, piece := range pick(event, a.Answer) {
-		r.known = r.known || piece.is(stringKind)
-		r.say(piece)
+		if !r.inError { // An error's message may stand where an answer would. The sweep keeps it.
+			r.known = r.known || piece.is(stringKind)
+			r.say(piece)
+		}
 	}
 	r.countTokens(pickFirst(event, a.PromptTokens).count(), pickFirst(event, a.ReplyTokens).count(), 0, nil)
 }

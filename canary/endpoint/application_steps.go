@@ -219,8 +219,10 @@ func (keeper) finished(*reading) bool { return true }
 // blankLogins hides the tokens that login steps were given.
 func (e *errand) blankLogins(reply *canary.Reply) {
 	var s secretSet
-	for _, name := range e.app.Kept(func(s canary.AppStep) bool { return s.Login }) {
-		s.add(textOf(decodeJSON(string(e.values[name]))))
+	for name, value := range e.values {
+		if e.app.IsLogin(name) {
+			s.add(textOf(decodeJSON(string(value))))
+		}
 	}
 	texts := []*string{&reply.Text.Answer, &reply.Code, &reply.RequestID, &reply.Backend}
 	for i := range reply.Text.Fields {

@@ -57,6 +57,8 @@ func TestApplicationRepliesAreReadInEveryForm(t *testing.T) {
 		"another path":    {"application/json", `{"u":"STRANGER"}`, "t", "", canary.Malformed, false},
 		"a login page":    {"text/html", "<!DOCTYPE html>\n<p>STRANGER", "", "", canary.Malformed, false},
 		"an error in 200": {"application/json", `{"t":"","error":"STRANGER"}`, "t", "", canary.CutOff, false},
+		"an empty error":  {"application/json", `{"response":{"t":"one","error":""},"x":"STRANGER"}`, "response.t", "one", canary.Answered, false},
+		"an error event":  {"text/event-stream", "event: error\ndata: {\"message\":\"STRANGER\"}\n\n", "message", "", canary.CutOff, false},
 		"broken off":      {"application/x-ndjson", "{\"t\":\"one\"}\n{\"x\":\"STRANGER", "t", "one", canary.CutOff, true},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -74,6 +76,16 @@ func TestApplicationRepliesAreReadInEveryForm(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAnErrorsMessageIsNoAnswerThoughItStandsInItsPlace(t *testing.T) {
+	t.Parallel()
+	address := serve(t, canned(400, `{"message":"Prompt is too long: `+stranger+`"}`))
+	reply, _ := askApp(t, address, canary.Application{Request: askInJSON, Answer: "message"}, 300)
+	if reply.Status != canary.OverLimit || reply.Text.Answer != "" {
+		t.Errorf("%s with the answer %q", reply.Status, reply.Text.Answer)
+	}
+	wantIn(t, fieldText(reply), stranger)
 }
 
 func TestApplicationGetsThePromptWholeInEveryBody(t *testing.T) {
@@ -178,7 +190,7 @@ func TestFailedSetupIsCleanedUpAndHidesItsLogin(t *testing.T) {
 	reply, _ := askApp(t, address+"/ask", canary.Application{
 		Request: askInJSON,
 		Setup: []canary.AppStep{
-			appStep(http.MethodPost, "/login", canary.AppStep{Body: `["{{tenant}}","{{key}}"]`, Keep: map[string]string{"token": "token"}, Login: true}),
+			appStep(http.MethodPost, "/login", canary.AppStep{Body: `["{{tenant}}","{{key}}"]`, Keep: map[string]string{"token": "token"}, Login: []string{"token"}}),
 			appStep(http.MethodPost, "/open", canary.AppStep{Headers: signed, Keep: map[string]string{"id": "id"}}),
 		},
 		Cleanup: []canary.AppStep{

@@ -147,3 +147,8 @@ func (f *fault) classify(httpStatus int) ending {
 
 // filtered reports whether the error, once classified, is a content filter's.
 func (f *fault) filtered() bool { return f.cause.code == codeBlocked }
+
+// Filtered reports whether a content filter turned the request down.
+func Filtered(r canary.Receipt) bool {
+	return r.Status == canary.Rejected && slices.ContainsFunc(causes, func(c cause) bool { return c.code == codeBlocked && c.names(r.Code) })
+}

@@ -94,11 +94,15 @@ func readRouter(ctx context.Context, p *place) []routed {
 
 	// A router's own order changes from call to call.
 	found := slices.SortedFunc(maps.Values(byName), func(a, b routed) int { return cmp.Compare(a.Name, b.Name) })
-	model := p.client.target.Model
-	if slices.ContainsFunc(found, func(w routed) bool { return w.model == model }) {
-		return slices.DeleteFunc(found, func(w routed) bool { return w.model != model && w.model != "" && w.model != "unknown" })
+	// Prefill and decode may know one model by different names, so each role is taken by itself.
+	model, named := p.client.target.Model, map[string]bool{}
+	for _, w := range found {
+		named[w.Role] = named[w.Role] || w.model == model
 	}
-	return found
+	return slices.DeleteFunc(found, func(w routed) bool {
+		others := named[w.Role] || named[""] || w.Role == "" && (named["prefill"] || named["decode"])
+		return others && w.model != model && w.model != "" && w.model != "unknown"
+	})
 }
 
 // rankSuffix is what a router adds to an address for each data-parallel rank.

@@ -112,6 +112,15 @@ func TestOnlyTheWorkersOfTheModelAreJudged(t *testing.T) {
 	wantEngine(t, got, canary.SGLang, canary.Worker{Name: "p0:1", Role: "prefill", Version: "0.5.22", Pool: 9000})
 }
 
+func TestADecodeWorkerIsJudgedThoughItNamesTheModelByItsPath(t *testing.T) {
+	t.Parallel()
+	wantFindings(t, readEngine(t, serve(t, pages{
+		"/get_server_info": routerStub,
+		"/workers":         workerList(smgWorker("p0", "prefill", "sim", "0.5.22"), smgWorker("d0", "decode", "/models/sim", "0.5.22")),
+		"/engine_metrics":  poolGauge("p0", "prefill", 9000) + poolGauge("d0", "decode", 2000),
+	}.ServeHTTP)), canary.CapacityMismatch)
+}
+
 func TestAPoolThatIsReportedPerRankCountsAllRanks(t *testing.T) {
 	t.Parallel()
 	mismatch := []canary.Kind{canary.CapacityMismatch}
@@ -120,14 +129,16 @@ func TestAPoolThatIsReportedPerRankCountsAllRanks(t *testing.T) {
 		url, worker pages
 		want        []canary.Kind
 	}{
-		"a worker":                    {url: pages{"/server_info": shardedInfo(3000, routerWindow)}},
-		"too small even so":           {url: pages{"/server_info": shardedInfo(2000, 8000)}, want: mismatch},
-		"not sharded":                 {url: pages{"/server_info": shardedInfo(3000, 3000)}, want: mismatch},
-		"behind the Python balancer":  {url: pages{"/server_info": `{"prefill":[` + shardedInfo(3000, routerWindow) + `]}`}},
-		"behind smg":                  {url: pages{"/get_server_info": shardedInfo(3000, routerWindow), "/engine_metrics": twoPrefills}},
-		"with a decode pool as small": {url: pages{"/get_server_info": shardedInfo(3000, routerWindow), "/engine_metrics": twoPrefills + poolGauge("d0", "decode", 3000)}, want: mismatch},
-		"with a smaller prefill pool": {url: pages{"/get_server_info": shardedInfo(3000, routerWindow), "/engine_metrics": twoPrefills + poolGauge("p2", "prefill", 1000)}, want: mismatch},
-		"behind sglang-router":        {url: pages{"/get_server_info": routerStub, "/engine_metrics": twoPrefills}, worker: pages{"/server_info": shardedInfo(3000, routerWindow)}},
+		"a worker":                     {url: pages{"/server_info": shardedInfo(3000, routerWindow)}},
+		"too small even so":            {url: pages{"/server_info": shardedInfo(2000, 8000)}, want: mismatch},
+		"not sharded":                  {url: pages{"/server_info": shardedInfo(3000, 3000)}, want: mismatch},
+		"launched with a short window": {url: pages{"/server_info": shardedInfo(50_000, 2048)}, want: mismatch},
+		"launched with the window":     {url: pages{"/server_info": shardedInfo(50_000, routerWindow)}},
+		"behind the Python balancer":   {url: pages{"/server_info": `{"prefill":[` + shardedInfo(3000, routerWindow) + `]}`}},
+		"behind smg":                   {url: pages{"/get_server_info": shardedInfo(3000, routerWindow), "/engine_metrics": twoPrefills}},
+		"with a decode pool as small":  {url: pages{"/get_server_info": shardedInfo(3000, routerWindow), "/engine_metrics": twoPrefills + poolGauge("d0", "decode", 3000)}, want: mismatch},
+		"with a smaller prefill pool":  {url: pages{"/get_server_info": shardedInfo(3000, routerWindow), "/engine_metrics": twoPrefills + poolGauge("p2", "prefill", 1000)}, want: mismatch},
+		"behind sglang-router":         {url: pages{"/get_server_info": routerStub, "/engine_metrics": twoPrefills}, worker: pages{"/server_info": shardedInfo(3000, routerWindow)}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := readEngine(t, serve(t, tc.url.ServeHTTP), func(target *canary.Target) {

@@ -69,6 +69,8 @@ func (p *place) sglangWorker(info *node) canary.Worker {
 		// The quotient is too low where the window, and not the pool, limits what is admitted.
 		ranks := max((admitted+perRank-1)/perRank, info.get("attn_cp_size").count(), info.get("dcp_size").count())
 		p.ranks[w.Role] = smallest(p.ranks[w.Role], ranks)
+	} else if sglangMargin < admitted && admitted < w.Pool {
+		w.Window = admitted
 	}
 	return w
 }

@@ -28,10 +28,10 @@ type fault struct {
 }
 
 // find looks for an error in an event, in any of the shapes that servers use.
-// named says that the stream called the event an error.
-func (f *fault) find(event *node, named bool) {
+// named says that the stream called the event an error. It reports whether this one is.
+func (f *fault) find(event *node, named bool) bool {
 	inner := event.get("error")
-	listed := event.get("errors")
+	listed, nested := event.get("errors"), event.get("response", "error")
 	switch {
 	case inner.is(objectKind) && inner.first != nil:
 		f.add(inner)
@@ -39,14 +39,18 @@ func (f *fault) find(event *node, named bool) {
 		f.add(event)
 	case listed != nil && listed.first != nil:
 		f.add(listed.first)
-	case event.get("response", "error") != nil:
-		f.add(event.get("response", "error"))
+	case nested.is(objectKind) && nested.first != nil, nested.str() != "":
+		f.add(nested)
 	case named, event.get("object").str() == "error", event.get("type").str() == "error", event.get("success").scalar() == "false":
 		f.add(event)
 	case !f.found && (event.get("detail") != nil || event.get("message").is(stringKind)):
 		// Web frameworks and gateways write this, and it is an error only by its status.
 		f.note(event)
+		return false
+	default:
+		return false
 	}
+	return true
 }
 
 func (f *fault) add(e *node) {

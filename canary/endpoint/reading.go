@@ -31,6 +31,8 @@ type reading struct {
 	logprobs     bool
 	alternatives canary.Alternatives
 
+	// failed reports that an application's HTTP status is no success, and inError that the event being read is an error.
+	failed, inError bool
 	// known reports that some event was in the dialect's format.
 	known bool
 	// streamed reports that the body held server-sent events.
@@ -80,7 +82,7 @@ func (r *reading) values(src, name string) {
 
 func (r *reading) event(event *node, name string) {
 	if event.is(objectKind) {
-		r.fault.find(event, name == "error")
+		r.inError = r.fault.find(event, name == "error") || r.failed
 		r.dialect.read(event, r)
 	}
 	r.text.sweep(event, "")

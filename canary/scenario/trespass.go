@@ -143,7 +143,7 @@ func (r *Run) trespass(ctx context.Context, plant Step, naming []string, readyWi
 // that name the thing itself, and those with all else that leads to it, such as its
 // workspace. Last comes the question with none.
 func borrowings(app *canary.Application, w route, naming []string) []string {
-	leading := append(app.Kept(func(s canary.AppStep) bool { return !s.Login }), canary.ConversationValue, canary.UUIDValue)
+	leading := append(slices.DeleteFunc(app.Kept(func(canary.AppStep) bool { return true }), app.IsLogin), canary.ConversationValue, canary.UUIDValue)
 	var sets []string
 	for _, names := range [][]string{naming, leading} {
 		taken := slices.DeleteFunc(slices.Clone(w.Uses), func(name string) bool { return !slices.Contains(names, name) })

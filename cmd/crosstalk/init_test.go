@@ -62,6 +62,7 @@ func TestInitFindsTheAPIAndWritesAConfigThatLoads(t *testing.T) {
 func TestInitNamesTheFlagToChangeAndWritesNothing(t *testing.T) {
 	t.Parallel()
 	engine, url := simulator(t, sim.Config{Keys: []string{alphaKey, bravoKey}})
+	_, shielded := simulator(t, sim.Config{Faults: []sim.Fault{sim.PromptShield}})
 	gone := httptest.NewServer(engine)
 	gone.Close()
 	chatOnly, keys := serveHandler(t, routesOf(engine, "/v1/chat/")), "--keys="+alphaKey+","+bravoKey
@@ -76,6 +77,7 @@ func TestInitNamesTheFlagToChangeAndWritesNothing(t *testing.T) {
 		"--url: is missing":                    {keys},
 		"needs at least two tenants":           {url, "--keys", alphaKey},
 		"--key number 2: bravo got no answer":  {url, "--keys", alphaKey + ",sk-revoked-1234"},
+		"--key number 1: alpha got no answer":  {shielded, keys},
 		"--key: no key was let in":             {url, "--keys", "sk-revoked-1234,sk-revoked-5678"},
 		"--url: no models were found":          {chatOnly, keys},
 		"--context-tokens: model sim answers":  {chatOnly, keys, "--model", "sim"},

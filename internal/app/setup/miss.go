@@ -30,7 +30,7 @@ const (
 // missOr leaves room for another guess, unless the request failed in a way that has nothing to do with its API.
 func missOr(err error, r canary.Receipt, listed bool) error {
 	switch {
-	case !slices.Contains([]canary.Status{"", canary.Rejected, canary.Malformed, canary.Unauthorized}, r.Status):
+	case endpoint.Filtered(r), !slices.Contains([]canary.Status{"", canary.Rejected, canary.Malformed, canary.Unauthorized}, r.Status):
 		return err
 	case listed && !noSuchRoute(r):
 		return &miss{err, modelsListed + routeExists}
@@ -70,7 +70,8 @@ func unlisted(t canary.Target, cause error) error {
 func unanswered(t canary.Target, position int, r canary.Receipt, models []string) error {
 	flag, more := "--url", ""
 	switch {
-	case r.Status == canary.Unauthorized, r.Status == canary.OutOfQuota, r.Status == canary.Throttled, r.Status == canary.Rejected && position > 0:
+	case r.Status == canary.Unauthorized, r.Status == canary.OutOfQuota, r.Status == canary.Throttled,
+		r.Status == canary.Rejected && position > 0, endpoint.Filtered(r):
 		flag = fmt.Sprintf("--key number %d", position+1)
 	case r.Status != canary.Rejected:
 	case len(models) > 1 || len(models) == 1 && models[0] != t.Model:

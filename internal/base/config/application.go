@@ -69,7 +69,9 @@ func finishApplication(n *node, t *targetDraft) {
 		}
 	}
 	checkRequest(n, t)
-	markLogins(app)
+	for i, item := range n.get("setup").items() {
+		settleLogin(item, &app.Setup[i], app)
+	}
 	if app.Uploads() && !t.Remembers && n.get("remembers") != nil {
 		n.at("remembers").fail("cannot be false with a {{document}}, which its owner's other probes may retrieve; remove it")
 	}
@@ -105,22 +107,5 @@ func checkRequest(n *node, t *targetDraft) {
 		n.at("url").fail("has a document's value in its path, and most probes have no document; move it to the query or the body")
 	case len(app.Fetch) > 0 && !app.Uploads() && !app.Request.Takes(canary.ConversationValue):
 		n.at("fetch").fail("would never run; give the request a {{conversation}}, or a setup step a {{document}}")
-	}
-}
-
-// markLogins takes a step for a login if what it keeps goes into a header that carries
-// credentials.
-func markLogins(app *canary.Application) {
-	var credentials []string
-	for _, step := range app.Steps() {
-		for name, value := range step.Headers {
-			if credentialHeader.MatchString(name) {
-				credentials = append(credentials, canary.Placeholders(string(value))...)
-			}
-		}
-	}
-	for i := range app.Setup {
-		step := &app.Setup[i]
-		step.Login = step.Login || slices.ContainsFunc(credentials, func(name string) bool { return step.Keep[name] != "" })
 	}
 }

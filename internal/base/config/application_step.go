@@ -39,7 +39,7 @@ var (
 	setupForm = stepsForm(http.MethodPost, func(s *canary.AppStep) []field {
 		return []field{
 			bind("keep", &s.Keep, keepForm, "Values for later steps, by name: where the reply has each, as in id or header:Location."),
-			bind("login", &s.Login, switchForm, "Marks what the step keeps as the tenant's credentials, which no other tenant tries. Default: true if a header such as Authorization takes it."),
+			bind("login", &s.Login, listOf(single(typed("string"), parseText)), "The kept values that are the tenant's credentials, which no other tenant tries. Default: those that a header such as Authorization takes."),
 			bind("ready_within", &s.ReadyWithin, durationForm, "How long a document may take to become retrievable. Default: 30s."),
 		}
 	})
@@ -53,8 +53,6 @@ var (
 		return strings.ToUpper(text), nil
 	})
 	methods = []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete}
-
-	credentialHeader = regexp.MustCompile(`(?i)auth|key|token|secret|cookie|password|user`)
 )
 
 const defaultReadyWithin = 30 * time.Second
