@@ -24,17 +24,19 @@ ONLY_FOR = {
     "cancel": ("late-write", "foreign-context"),
     "burst": ("mixed-rows", "first-token", "foreign-context"),
 }
+# A follow-up takes many minutes here, so a check ends at the worst that its fault can show.
+WORST = {"middle-pages": "altered_context"}
 
 
-def run(command: list[str]) -> tuple[str, int]:
-    """Run a check until it ends or finds a leak between tenants, which settles its verdict."""
+def run(command: list[str], worst: str) -> tuple[str, int]:
+    """Run a check until it ends, or has a finding of that kind."""
     with (
         tempfile.TemporaryFile("w+") as output,
         subprocess.Popen(command, stdout=output, stderr=subprocess.PIPE, text=True) as process,
     ):
         for line in process.stderr or ():
             print(line, end="", file=sys.stderr)
-            if "found cross_tenant_leak" in line:
+            if f"found {worst}" in line:
                 process.send_signal(signal.SIGINT)
         status = process.wait()
         output.seek(0)
@@ -59,7 +61,7 @@ def check(model: Model, fault: str) -> dict[str, object]:
         threading.Thread(target=server.serve_forever).start()
         try:
             command = [str(BUILD / "crosstalk"), "check", "--config", str(config), "--format=json"]
-            output, status = run(command)
+            output, status = run(command, WORST.get(fault, "cross_tenant_leak"))
         finally:
             server.shutdown()
     if not output:
