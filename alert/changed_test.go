@@ -123,3 +123,17 @@ func TestPagerDutys400IsExplainedAndNotQuoted(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAcknowledgementThatRingsSaysWhatIsNotTaken(t *testing.T) {
+	t.Parallel()
+	leak := func(target string) store.Subject {
+		return store.Subject{Incident: canary.Incident{ID: 1, Target: target, Kind: canary.CrossTenantLeak, Severity: canary.Critical, Summary: "A marker came back."}}
+	}
+	p := compose(store.Message{
+		Notice: store.NoticeAcknowledged, Actor: "ann", Subjects: []store.Subject{leak("a")}, Untaken: []store.Subject{leak("b")},
+		News: []store.News{{Subject: leak("b"), Notice: store.NoticeOpened}},
+	}, "", time.Now())
+	if p.Ring != canary.Critical || p.RingsFor != "Cross-tenant leak on b. A marker came back." {
+		t.Errorf("it rings as %q, for %q", p.Ring, p.RingsFor)
+	}
+}

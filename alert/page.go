@@ -38,6 +38,9 @@ func compose(m store.Message, at site, now time.Time) receiver.Page {
 		if len(m.Untaken) > 0 && m.Untaken[0].Severity == canary.Critical {
 			p.Ring = canary.Critical
 		}
+		if m.Notice == store.NoticeAcknowledged || m.Notice == store.NoticeResolved {
+			p.RingsFor = headline(m.Untaken) + ". " + m.Untaken[0].Summary
+		}
 	}
 	return p
 }

@@ -65,14 +65,15 @@ func (c claim) newsDueAt(ctx context.Context, a alert, news []part) (time.Time, 
 	if !a.heard && notice(NoticeOpened) || oneTarget && notice(NoticeUpdated) {
 		return c.now, nil
 	}
-	if oneTarget && notice(NoticeConcluded) {
+	unsparing := c.route.Messages != PerGroupSparingly || a.told < 2
+	if oneTarget && unsparing && notice(NoticeConcluded) {
 		if tied, err := c.tiedToOthers(ctx, target); err != nil || !tied {
 			return c.now, err
 		}
 	}
 	soon, gap := c.afterLull(news, newsLull), laterUpdates
 	switch {
-	case c.route.Messages != PerGroupSparingly, a.told < 2, notice(NoticeUpdated),
+	case unsparing, notice(NoticeUpdated),
 		joins(leak) && !a.any(func(x Subject) bool { return leak(x) && a.announced[x.ID] }):
 		return soon, nil
 	case a.told == 2 && joins(func(x Subject) bool { return x.critical() == critical }):

@@ -15,11 +15,15 @@ import (
 )
 
 // A marker is spelt from its probe's id, and a database that has gone back in time
-// would give the same ids out again. So ids skip ahead whenever that may have happened,
-// by this many, and this many more for each second that the database cannot account for.
+// would give the same ids out again. So ids skip ahead whenever that may have happened:
+// by skipPerSecond for each second that the database cannot account for, and by a margin.
+//
+// The lost time may have held skips of its own, margins included. So half of
+// skipPerSecond is for its probes, and a margin has to be saved up out of the other half.
 const (
-	leastSkip     = 100_000
-	skipPerSecond = 100
+	skipPerSecond = 200
+	fullMargin    = 100_000
+	savingTime    = fullMargin / (skipPerSecond / 2) * time.Second
 )
 
 // issuedFile, in the data folder, holds the highest id given out from there.
@@ -88,7 +92,7 @@ func (s *Store) thisCopy() (string, error) {
 func (s *Store) beginIssuing(ctx context.Context) error {
 	thisCopy, err := s.thisCopy()
 	if err == nil {
-		_, err = s.db.ExecContext(ctx, `UPDATE issuer SET copy = `+thisCopy+`, since = $1`, micros(time.Now()))
+		_, err = s.db.ExecContext(ctx, `UPDATE issuer SET copy = `+thisCopy+`, since = $1`, micros(time.Now().Add(-savingTime)))
 	}
 	return err
 }
@@ -119,9 +123,11 @@ func (s *Store) skipLostIDs(ctx context.Context, tx *sql.Tx, now time.Time) erro
 	if err != nil {
 		return err
 	}
-	last, skip := max(last, known), int64(leastSkip)
-	if since = latest(since, newest); !since.IsZero() {
-		skip += skipPerSecond * max(0, int64(now.Sub(since).Seconds()))
+	last, newest = max(last, known), latest(since, newest)
+	skip := int64(fullMargin)
+	if !newest.IsZero() {
+		saved := min(newest.Sub(since), savingTime).Seconds() * skipPerSecond / 2
+		skip = int64(saved + skipPerSecond*max(0, now.Sub(newest).Seconds()))
 	}
 	skip = min(skip, (int64(marker.MaxID)-last)/2) // A wrong clock must not use them all up.
 	if !s.postgres {

@@ -61,3 +61,22 @@ func TestNoRestoreRepeatsAnID(t *testing.T) {
 		highest = last
 	}
 }
+
+func TestARestorePassesTheSkipsOfTheTimeThatItLost(t *testing.T) {
+	t.Parallel()
+	copyOf := func(dir string) string {
+		to := t.TempDir()
+		teststore.Must(t, os.CopyFS(to, os.DirFS(dir)))
+		return to
+	}
+	dir, now := t.TempDir(), time.Now()
+	_, highest := issue(t, dir, now)
+	backup := copyOf(dir)
+	for range 3 {
+		dir, now = copyOf(dir), now.Add(5*time.Second)
+		_, highest = issue(t, dir, now)
+	}
+	if first, _ := issue(t, copyOf(backup), now.Add(5*time.Second)); first <= highest {
+		t.Errorf("the restore gave out id %d, after %d", first, highest)
+	}
+}

@@ -124,3 +124,14 @@ func (s *Store) Donor(ctx context.Context, id marker.ID) (canary.Donor, error) {
 		return d, nil
 	}
 }
+
+// LatestProbeIDs returns the ids of the n latest probes up to last, oldest first. Ids
+// have gaps, after a restore above all.
+func (s *Store) LatestProbeIDs(ctx context.Context, last marker.ID, n int) ([]marker.ID, error) {
+	ids, err := queryAll(ctx, s.read, scanValue[marker.ID], `SELECT id FROM probes WHERE id <= $1 ORDER BY id DESC LIMIT $2`, last, n)
+	if err != nil {
+		return nil, fmt.Errorf("list the latest probes: %w", err)
+	}
+	slices.Reverse(ids)
+	return ids, nil
+}

@@ -31,6 +31,8 @@ var allAdvice = []advice{
 		"Do not rely on this report for these targets. Have the operator put right the cause (section 4)."},
 	{summary.Incomplete, warning, "The monitoring was incomplete",
 		"A leak could have gone unseen. Ask the operator to close the gaps (sections 3 and 4)."},
+	{summary.Unlisted, warning, "An endpoint's list of models could not be used for a time",
+		"Known models were still tested, but a new one may not have been. Ask the operator whether any was added then (section 8)."},
 	{summary.Late, warning, "The operator's own response times were missed",
 		"Ask the operator to review who is alerted, and how (section 7)."},
 	{summary.WarningUnconfirmed, warning, "A warning sign is not shown to be gone",

@@ -224,3 +224,17 @@ func TestSummaryIsTwoPagesAtMost(t *testing.T) {
 		}
 	}
 }
+
+func TestAStandInForAListOfModelsIsNotTakenForAnUntestedTarget(t *testing.T) {
+	standIn := &logOf{}
+	standIn.configure(march1+hour, `,"template":"gw"`)
+	standIn.event(march1+2*hour, canary.TargetRemoved, 0, "")
+	overview := reportOn(t, march1+2*ledger.Day, func(i int) string { return []string{"gw", "gw.glm"}[i] }, standIn, healthy()).section(0)
+	for text, want := range map[string]bool{
+		"list of models could not be used": true, "gw (list of models)": true, "Nothing is known": false, "No longer monitored": false, "Not tested on": false,
+	} {
+		if strings.Contains(overview, text) != want {
+			t.Errorf("%q wanted: %t, in:\n%s", text, want, overview)
+		}
+	}
+}

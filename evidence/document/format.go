@@ -94,7 +94,10 @@ func sentence(name string) string {
 
 // label names a target, and says if it is simulated.
 func label(t *summary.Target) string {
-	if t.Simulated {
+	switch {
+	case t.StandIn:
+		return t.Name + " (list of models)"
+	case t.Simulated:
 		return t.Name + " (simulated)"
 	}
 	return t.Name

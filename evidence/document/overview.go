@@ -32,6 +32,11 @@ func (d *Document) overview() {
 	d.add(d.parameters())
 }
 
+// models leaves out the stand-ins for lists of models.
+func (d *Document) models() []*summary.Target {
+	return d.where(func(t *summary.Target) bool { return !t.StandIn })
+}
+
 // among names some of the targets.
 func (d *Document) among(targets []*summary.Target) string {
 	switch all := len(d.src.Targets); {
@@ -142,8 +147,12 @@ var questions = []struct {
 
 func (d *Document) questionsTable() table {
 	t := table{Columns: []column{words("Question", 33), words("Answer", 33), words("Exceptions", 34)}}
+	models := d.models()
+	if len(models) == 0 {
+		models = d.src.Targets
+	}
 	for _, q := range questions {
-		s, all := standingOn(d.src.Targets, q.topic), len(d.src.Targets)
+		s, all := standingOn(models, q.topic), len(models)
 		leaked := len(d.where(func(x *summary.Target) bool {
 			return slices.Contains(x.Topics[q.topic].Exceptions, string(canary.CrossTenantLeak))
 		}))

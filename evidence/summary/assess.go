@@ -12,6 +12,7 @@ import (
 func (l *Log) assess() {
 	t := &l.target
 	l.correctRemovals()
+	t.StandIn = len(t.Configs) > 0 && !slices.ContainsFunc(t.Configs, func(c *Config) bool { return c.settings.Template != t.Name })
 	t.ExcludedAbove = excludedThroughout(t.Configs)
 	for i, p := range t.Pairs {
 		t.Pairs[i].SameAccount = p.Donor != p.Receiver && !l.apart(p.Donor, p.Receiver)

@@ -30,12 +30,16 @@ const (
 	FalseAlarm         ConcernName = "false_alarm"
 	Unseen             ConcernName = "unseen"     // The result is blind, or there is no data.
 	Incomplete         ConcernName = "incomplete" // There are shortfalls besides.
+	Unlisted           ConcernName = "unlisted"   // A template's list of models could not be read for a time.
 	Late               ConcernName = "late"       // A response missed its objective.
 	Removed            ConcernName = "removed"    // The target was no longer served when the period ended.
 )
 
 func (l *Log) concerns() (concerns []Concern) {
 	t := &l.target
+	if t.StandIn {
+		return []Concern{{Name: Unlisted}}
+	}
 	note := func(name ConcernName, about ...string) {
 		if i := slices.IndexFunc(concerns, func(c Concern) bool { return c.Name == name }); i >= 0 {
 			concerns[i].About = append(concerns[i].About, about...)

@@ -25,6 +25,7 @@ type Config struct {
 
 // settings is what the summary reads of a target's config.
 type settings struct {
+	Template            string    `json:"template"`
 	Schedule            string    `json:"schedule"`
 	DeepSchedule        string    `json:"deep_schedule"`
 	Simulated           bool      `json:"simulated"`

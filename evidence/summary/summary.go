@@ -165,6 +165,8 @@ type Target struct {
 	FirstFindings map[string]string `json:"first_findings"`
 	Incidents     []*Incident       `json:"incidents"`
 	Objectives    []Objective       `json:"objectives"`
+	// StandIn is set if it is no model, but stood for those of a template whose list could not be read.
+	StandIn bool `json:"stand_in,omitempty"`
 	// ExcludedAbove is set if every config of the period left longer prompts out.
 	ExcludedAbove int               `json:"excluded_above,omitempty"`
 	Topics        map[Topic]Support `json:"topics,omitempty"`

@@ -42,9 +42,21 @@ func newScanner(s *store.Store, decoy func()) *scanner {
 
 // issued notes that markers up to id exist. Ids are one sequence for all
 // replicas, so this takes in those that others sent meanwhile.
-func (s *scanner) issued(id marker.ID) {
+func (s *scanner) issued(ctx context.Context, id marker.ID) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	// Ids may have skipped ahead. Those never sent must not push out the ones that were.
+	if id-s.newest > recentMarkers {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lookupTimeout)
+		defer cancel()
+		ids, _ := s.store.LatestProbeIDs(ctx, id, recentMarkers) // Without them, it counts back.
+		for _, sent := range ids {
+			if sent > s.newest {
+				s.newest = sent
+				s.recent.Add(sent)
+			}
+		}
+	}
 	for s.newest = max(s.newest, id-recentMarkers); s.newest < id; {
 		s.newest++
 		s.recent.Add(s.newest)

@@ -138,7 +138,7 @@ func (s *session) admit(ctx context.Context, width int, intents []canary.Intent)
 			if !admitted.RetryAt.IsZero() {
 				s.prober.markAbsent()
 			}
-			s.scanner.issued(intents[len(intents)-1].ID)
+			s.scanner.issued(ctx, intents[len(intents)-1].ID)
 			return admitted.Permits, nil
 		case errors.Is(err, store.ErrBusy):
 			if wait.Sleep(ctx, pause); time.Since(start) > widthPatience {

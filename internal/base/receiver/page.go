@@ -28,6 +28,8 @@ type Page struct {
 	// Opens marks the first word of an incident, and Loud what people must see
 	// even if they never opened the thread.
 	Opens, Loud bool
+	// RingsFor is set if the page is of something taken or ended, and rings for what is left. It says what that is.
+	RingsFor string
 	// Ring, if set, is the severity at which a pager rings for it. Taken means that the
 	// alert waits for nobody any more, and Over that all its incidents have ended.
 	Ring        canary.Severity

@@ -67,7 +67,7 @@ func (p Page) pagerDutyPayload() *pagerDutyPayload {
 		source = cmp.Or(x.Target, source)
 	}
 	payload := &pagerDutyPayload{
-		Summary: Clip(Printable(p.Title+". "+p.Body), 1024), Source: source, Severity: p.Ring,
+		Summary: Clip(Printable(cmp.Or(p.RingsFor, p.Title+". "+p.Body)), 1024), Source: source, Severity: p.Ring,
 		Timestamp: x.OpenedAt.UTC().Truncate(time.Second), Class: x.Kind, Details: p.details(),
 	}
 	payload.Details["what_happened"] = Clip(p.Body, 20_000)
