@@ -37,6 +37,9 @@ func NewKeeper(s *store.Store, cfg func() *config.Config, log *slog.Logger) *Kee
 const (
 	// tick is how long a row is queued before the ledger protects it.
 	tick = time.Second
+	// A busy replica rests this many times as long as it sequenced, up to longestRest.
+	// Each log is then signed for more records at a time.
+	restFactor, longestRest = 9, 4 * time.Second
 	// complainEvery spaces the log's lines about a failure that lasts.
 	complainEvery = time.Minute
 	// lastCall is how long a shutdown waits for the queue to drain.
@@ -57,10 +60,12 @@ func (k *Keeper) Run(ctx context.Context) error {
 	}
 	var complained time.Time
 	for range wait.Ticks(ctx, tick) {
+		start := time.Now()
 		if err := k.store.Sequence(ctx); err != nil && ctx.Err() == nil && time.Since(complained) > complainEvery {
 			k.log.Error("records wait for the ledger", "error", err)
 			complained = time.Now()
 		}
+		wait.Sleep(ctx, min(restFactor*time.Since(start), longestRest))
 	}
 	wg.Wait()
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastCall)
