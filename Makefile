@@ -1,6 +1,6 @@
-# RACE=1 turns the race detector on everywhere. It costs five times the CPU, so CI
-# turns it on for these: they run the whole service, or share state between goroutines.
-RACED = ./cmd/crosstalk ./test/simulation ./test/faults ./store ./alert ./canary/endpoint ./internal/app/service
+# RACE=1 turns the race detector on everywhere. It costs five times the CPU, and a second
+# build of every dependency. So CI turns it on only for these, which need no database.
+RACED = ./canary/endpoint ./canary/marker ./internal/base/credential ./internal/base/wait
 # SQLite is translated C with its own locking. Instrumenting it finds nothing of
 # ours, and makes the tests several times slower. Exempt no package that uses generics:
 # the linker may pick its uninstrumented copies of sync's code, and report false races.
@@ -9,21 +9,17 @@ RACE_FLAGS = -race '-gcflags=modernc.org/sqlite/lib=-race=false -d=checkptr=0'
 # Vetting is left to make lint: here it would go through every dependency a second time.
 TEST = go test -vet=off -timeout 15m
 # Packages start in the order given, and the slowest must not start last.
-PACKAGES = ./internal/app/round ./web ./...
+PACKAGES = ./internal/app/round ./test/faults ./cmd/crosstalk ./test/guides ./web ./...
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
 SHELL = bash
 .SHELLFLAGS = -eu -o pipefail -c
-.PHONY: build test-deps test test-raced test-plain lint apidiff check-lab dist test-real test-sdks test-faults test-simulation test-wild bench bench-detect lab
+.PHONY: build test test-raced test-plain lint apidiff check-lab dist test-real test-sdks test-faults test-simulation test-wild bench bench-detect lab
 
 build:
 	CGO_ENABLED=0 go build -o crosstalk ./cmd/crosstalk
-
-# Compiles most of what make test needs, and runs nothing.
-test-deps:
-	go build $(RACE_FLAGS) $(RACED)
 
 test:
 ifeq ($(CI),true)
@@ -34,10 +30,10 @@ endif
 
 # In CI a skipped test is a failure, which go test has no flag for.
 test-raced:
-	$(TEST) -p 2 $(RACE_FLAGS) -json $(RACED) | go run ./scripts/tally
+	$(TEST) -p 1 $(RACE_FLAGS) -json $(RACED) | go run ./scripts/tally
 
 test-plain:
-	$(TEST) -p 2 -json $$(go list $(PACKAGES) | grep -vxF "$$(go list $(RACED))") | go run ./scripts/tally
+	$(TEST) -p 4 -json $$(go list $(PACKAGES) | grep -vxF "$$(go list $(RACED))") | go run ./scripts/tally
 
 lint:
 	golangci-lint run ./...

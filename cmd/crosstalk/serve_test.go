@@ -46,10 +46,10 @@ alerts:
 		await(t, `crosstalk_target_verdict{target="prod",verdict="pass"} 1`, page(ui+"/metrics"))
 
 		engine.SetFaults(sim.Cloudflare)
-		message := await(t, "runbook#cross_tenant_leak", posted.String)
-		wantAll(t, message, "prod", "alpha", "bravo", "req_", ui+"/incidents/")
+		message := await(t, "runbook#cross_", posted.String) // Either kind of leak may come first.
+		wantAll(t, message, "prod", "Donor tenant: ", "Receiver tenant: ", "req_", ui+"/incidents/")
 		metrics := await(t, `crosstalk_target_verdict{target="prod",verdict="leak"} 1`, page(ui+"/metrics"))
-		await(t, "from between 10", posted.String)
+		await(t, "from between 10", page(ui+"/api/v1/incidents"))
 		wantNone(t, log.String()+posted.String()+metrics+page(ui)(), alphaKey, bravoKey, hookPath, sim.AdminKey, "spelling list")
 	})
 }

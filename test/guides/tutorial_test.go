@@ -22,10 +22,11 @@ func TestTutorialGivesTheOutputThatItShows(t *testing.T) {
 	}))
 	t.Cleanup(slack.Close)
 	term.env = append(term.env, "SLACK_WEBHOOK_URL="+slack.URL+"/hook")
-	// The tutorial leaves its ports to the defaults, which may be taken here.
+	// The tutorial leaves its ports to the defaults, which may be taken here. And only a
+	// simulator that copies is sure to give the kind of leak that it shows.
 	sim, ui, demo := freeAddress(t), freeAddress(t), freeAddress(t)
 	ports := strings.NewReplacer("127.0.0.1:8000", sim, "127.0.0.1:8080", ui,
-		"crosstalk demo", "crosstalk demo --listen "+demo, "crosstalk sim", "crosstalk sim --listen "+sim,
+		"crosstalk demo", "crosstalk demo --listen "+demo, "crosstalk sim", "crosstalk sim --mode copy --listen "+sim,
 		">> crosstalk.yaml", ">> crosstalk.yaml; echo 'listen: "+ui+"' >> crosstalk.yaml")
 
 	steps := step.FindAllStringSubmatch(read(t, "../../docs/tutorial.md"), -1)

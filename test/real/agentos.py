@@ -40,7 +40,8 @@ class WordCounts(Embedder):
 
 def main(port: str, model_url: str, jwt_key: str, users: str) -> None:
     db = SqliteDb(db_file="agentos.db")
-    vectors = LanceDb(uri="vectors", table_name="documents", embedder=WordCounts(dimensions=DIMENSIONS))
+    embedder = WordCounts(dimensions=DIMENSIONS)
+    vectors = LanceDb(uri="vectors", table_name="documents", embedder=embedder)
     agent = Agent(
         id="assistant",
         model=OpenAILike(id="sim", base_url=model_url, api_key="application"),
