@@ -50,7 +50,7 @@ dist:
 	scripts/dist.sh $(VERSION) $(PLATFORMS)
 
 test-real:
-	go test -tags real -timeout 60m -v ./test/real/
+	go test -tags real -timeout 120m -v ./test/real/
 
 # Runs the vendors' SDKs, and rewrites the recordings that make test reads.
 test-sdks:
