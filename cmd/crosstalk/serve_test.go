@@ -47,7 +47,10 @@ alerts:
 
 		engine.SetFaults(sim.Cloudflare)
 		message := await(t, "runbook#cross_", posted.String) // Either kind of leak may come first.
-		wantAll(t, message, "prod", "Donor tenant: ", "Receiver tenant: ", "req_", ui+"/incidents/")
+		wantAll(t, message, "prod", "req_", ui+"/incidents/")
+		if !regexp.MustCompile(`Donor tenant: (alpha|bravo)\\nReceiver tenant: (alpha|bravo)\\n`).MatchString(message) {
+			t.Errorf("the tenants are missing from:\n%s", message)
+		}
 		metrics := await(t, `crosstalk_target_verdict{target="prod",verdict="leak"} 1`, page(ui+"/metrics"))
 		await(t, "from between 10", page(ui+"/api/v1/incidents"))
 		wantNone(t, log.String()+posted.String()+metrics+page(ui)(), alphaKey, bravoKey, hookPath, sim.AdminKey, "spelling list")

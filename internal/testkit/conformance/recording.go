@@ -3,7 +3,6 @@ package conformance
 import (
 	"encoding/json"
 	"reflect"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -45,15 +44,13 @@ func (c Case) Check(t *testing.T, theirs Recording) {
 	}
 }
 
-var markerWords = regexp.MustCompile(`(?s)` + strings.ReplaceAll(marker, " ", ".*"))
-
 // reading stops the test unless the reply is the right answer, or the refusal that c is due.
 func (c Case) reading(t *testing.T, r canary.Reply) Reading {
 	t.Helper()
 	switch {
 	case c.tooLong && r.Status == canary.OverLimit:
 		return Reading{Refusal: r.HTTPStatus}
-	case c.tooLong, r.Status != canary.Answered, !markerWords.MatchString(r.Text.Answer), r.Usage.Prompt == 0,
+	case c.tooLong, r.Status != canary.Answered, !strings.Contains(r.Text.Answer, marker), r.Usage.Prompt == 0,
 		r.Code == canary.SentPlain && c.api != canary.OpenAICompletions, c.Logprobs && len(r.Alternatives) == 0:
 		t.Fatalf("Crosstalk read %q, with usage %+v. %s", r.Text.Answer, r.Usage, endpoint.Explain(r.Receipt))
 	}
