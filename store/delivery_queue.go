@@ -84,12 +84,3 @@ func (s *Store) update(ctx context.Context, tx *sql.Tx, x Subject, notice Notice
 	}
 	return nil
 }
-
-// onPostgres returns a locking clause, or nothing on SQLite, whose transactions
-// hold the whole database.
-func (s *Store) onPostgres(clause string) string {
-	if s.postgres {
-		return clause
-	}
-	return ""
-}

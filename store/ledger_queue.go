@@ -114,14 +114,14 @@ func (s *Store) sequence(ctx context.Context, tx *sql.Tx, rows []queuedRow, alte
 		read[i] = row.id
 	}
 	among, ids := s.amongIDs(read)
-	rows, err := queryAll(ctx, tx, scanQueuedRow, `SELECT id, log, kind, ids FROM ledger_queue WHERE id `+among+` ORDER BY id`, ids)
+	left, err := queryAll(ctx, tx, scanValue[int64], `SELECT id FROM ledger_queue WHERE id `+among+` ORDER BY id`, ids)
 	if err != nil {
 		return err
 	}
 	var refs []ledger.Ref
 	byLog := map[string][]queuedRow{}
 	for _, row := range rows {
-		if altered[row.log] == nil {
+		if _, queued := slices.BinarySearch(left, row.id); queued && altered[row.log] == nil {
 			refs, byLog[row.log] = append(refs, row.refs...), append(byLog[row.log], row)
 		}
 	}

@@ -159,11 +159,16 @@ func cleanText(s string) string {
 	return strings.ReplaceAll(strings.ToValidUTF8(s, "\uFFFD"), "\x00", "\uFFFD")
 }
 
-// forUpdate ends a query that locks the rows it reads. SQLite's transactions hold the
-// whole database.
-func (s *Store) forUpdate(option string) string {
+// onPostgres returns a locking clause, or nothing on SQLite, whose transactions
+// hold the whole database.
+func (s *Store) onPostgres(clause string) string {
 	if s.postgres {
-		return ` FOR NO KEY UPDATE ` + option
+		return clause
 	}
 	return ""
+}
+
+// forUpdate ends a query that locks the rows it reads.
+func (s *Store) forUpdate(option string) string {
+	return s.onPostgres(` FOR NO KEY UPDATE ` + option)
 }

@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	// promptBytes is about the mean size of a short round's prompts.
+	// promptBytes is what the bare loop and blackbox_exporter send. serve's tally gives its own mean.
 	promptBytes = 4000
 	atATime     = 16
 	passes      = 3

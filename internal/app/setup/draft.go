@@ -68,11 +68,7 @@ func (f *Found) Write(path string) error {
 
 // DailyCost words what the schedules will send in a day.
 func (f *Found) DailyCost() string {
-	var daily canary.Spend
-	for _, line := range f.Plan.Lines {
-		daily = daily.Plus(line.Cost.Times(line.PerDay()))
-	}
-	budget, text := f.Target.Budget, f.cost(daily)
+	budget, text := f.Target.Budget, f.cost(f.Plan.Scheduled())
 	if f.Plan.Paced {
 		return fmt.Sprintf("the budget's %s a day, though the schedules ask for %s", budget.Format(f.Plan.Daily), text)
 	}
